@@ -1,0 +1,50 @@
+"""The analysis plan: what is frozen when an experiment starts. Free of Django, so that a file can have one too."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
+
+
+class Thresholds(Struct, frozen=True):
+    """The numbers in the rules that turn events into searches."""
+
+    session_gap_seconds: float = 1800
+    typing_seconds: float = 2
+    satisfied_seconds: float = 30
+    reformulation_seconds: float = 300
+    word_overlap: float = 1 / 2
+    edit_share: float = 1 / 3
+
+
+class Guardrail(Struct, frozen=True):
+    metric: str
+    # The largest tolerable loss, in the metric's units. A rate may leave it to the default.
+    margin: float | None = None
+
+
+class Trigger(Struct, frozen=True):
+    kind: Literal["rankings", "flag", "rule"]
+    k: int = 10
+    condition: dict[str, Any] | None = None
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    experiment: str
+    # Each variant's expected share of the users, in any unit. The first is the control.
+    split: dict[str, float]
+    primary_metric: str = DEFAULT_PRIMARY
+    guardrails: tuple[Guardrail, ...] = tuple(map(Guardrail, DEFAULT_GUARDRAILS))
+    metrics: tuple[Metric, ...] = tuple(BUILT_IN.values())
+    trigger: Trigger | None = None
+    thresholds: Thresholds = Thresholds()
+    mde: float | None = None
+    planned_users: int | None = None
+    started_at: datetime | None = None
+    stopped_at: datetime | None = None
+
+    @property
+    def control(self) -> str:
+        return next(iter(self.split))

@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def analyze() -> None:
+    """Analyse an event log or a per-user table, with no server."""
