@@ -77,7 +77,9 @@ class DataCounts(Struct, frozen=True, kw_only=True):
     duplicates: int = 0
     rejected: int = 0
     orphan_clicks: int = 0
+    orphan_dwells: int = 0
     multi_variant_users: int = 0
+    unknown_variant_users: int = 0
     open_sessions: int = 0
 
 

@@ -42,6 +42,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     thresholds: Thresholds = Thresholds()
     mde: float | None = None
     planned_users: int | None = None
+    assigned_elsewhere: bool = False
     started_at: datetime | None = None
     stopped_at: datetime | None = None
 

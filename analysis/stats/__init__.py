@@ -1,0 +1,1 @@
+"""Pure statistics: functions of moments and counts, with NumPy and SciPy alone."""

@@ -1,0 +1,77 @@
+"""Runs the metric SQL on DuckDB. Only small aggregates and moments come back from it."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from analysis.stats.moments import Moments
+
+SQL = Path(__file__).parent / "sql"
+# Past this DuckDB spills to the scratch folder, so the size of a log is bounded by the disk alone.
+MEMORY_LIMIT = "1GB"
+BATCH_ROWS = 32_768
+
+Values = Mapping[str, Any]
+
+
+class Engine:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._db = connection
+
+    def attach_files(self, name: str, files: Sequence[str]) -> None:
+        self._db.read_parquet(list(files), hive_partitioning=False).create_view(name)
+
+    def attach_table(self, name: str, table: pa.Table) -> None:
+        self._db.register(name, table)
+
+    def run(self, sql: str, values: Values | None = None) -> None:
+        """Run statements, binding each `$name` in them from `values`."""
+        for statement in self._db.extract_statements(sql):
+            self._db.execute(statement, {name: (values or {})[name] for name in statement.named_parameters})
+
+    def run_script(self, name: str, values: Values | None = None) -> None:
+        self.run((SQL / f"{name}.sql").read_text(encoding="utf-8"), values)
+
+    def rows(self, sql: str, values: Values | None = None) -> list[tuple[Any, ...]]:
+        self.run(sql, values)
+        return self._db.fetchall()
+
+    def table(self, sql: str, values: Values | None = None) -> pa.Table:
+        self.run(sql, values)
+        return self._db.to_arrow_table()
+
+    def moments(self, sql: str, values: Values | None = None) -> dict[int, Moments]:
+        """The moments of a query's columns, for each value of its first column, an integer. Null counts as 0."""
+        self.run(sql, values)
+        groups: dict[int, list[Moments]] = defaultdict(list)
+        for batch in self._db.to_arrow_reader(BATCH_ROWS):
+            keys = batch.column(0).to_numpy()
+            order = np.argsort(keys, kind="stable")
+            columns = np.array([column.cast(pa.float64()).fill_null(0).to_numpy()[order] for column in batch.columns[1:]])
+            found, starts = np.unique(keys[order], return_index=True)
+            for key, part in zip(found.tolist(), np.split(columns, starts[1:], axis=1), strict=True):
+                groups[key].append(Moments.of(batch.schema.names[1:], part))
+        return {key: sum(parts[1:], parts[0]) for key, parts in groups.items()}
+
+
+@contextmanager
+def connect(scratch: Path | None = None) -> Iterator[Engine]:
+    if scratch:
+        scratch.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="tiebreak-", dir=scratch) as spill:
+        config: dict[str, Any] = {
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": spill,
+            "preserve_insertion_order": False,
+            "enable_external_file_cache": False,
+            "autoinstall_known_extensions": False,
+        }
+        with duckdb.connect(config=config) as connection:
+            yield Engine(connection)
