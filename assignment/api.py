@@ -1,0 +1,144 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Body, Router
+from ninja import Status as Reply
+from ninja.errors import HttpError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from accounts.auth import KeyAuth
+from assignment import exposures, running, services
+from assignment.definition import Definition
+from assignment.models import Experiment, Status
+from tiebreak_sdk import user_key
+
+router = Router(auth=KeyAuth("admin"), tags=["experiments"])
+
+# The services validate the body, as they do the form's, so the schema here only documents it.
+_SCHEMA = Definition.model_json_schema(ref_template="#/components/schemas/{model}")
+_DEFINITION_BODY = {
+    "requestBody": {
+        "content": {"application/json": {"schema": {name: _SCHEMA[name] for name in ("properties", "required")}}}
+    }
+}
+
+
+class ExperimentOut(Definition):
+    status: Status
+    owner: str | None
+    assigned_elsewhere: bool
+    seed: str
+    buckets: dict[str, tuple[int, int]] = Field(description="Each variant's buckets, as [start, end).")
+    created_at: datetime
+
+
+def _flat(attributes: Any) -> Any:
+    if isinstance(attributes, dict) and any(isinstance(value, dict | list) for value in attributes.values()):
+        raise ValueError("Attributes are a flat map of texts, numbers and booleans.")
+    return attributes
+
+
+class AssignIn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    user_id: Annotated[str, BeforeValidator(user_key, json_schema_input_type=str | int)]
+    attributes: Annotated[dict[str, Any] | None, BeforeValidator(_flat)] = None
+    experiments: list[str] | None = Field(None, description="By default, all that are running.")
+    expose: bool = Field(False, description="Also log that the user saw these variants.")
+
+
+class AssignmentOut(BaseModel):
+    variant: str
+    bucket: int
+    params: dict[str, Any]
+
+
+class AssignOut(BaseModel):
+    assignments: dict[str, AssignmentOut]
+    logged: bool = Field(False, description="Only with `expose`: whether the exposures are known to be on disk.")
+
+
+@router.post("/assign", auth=KeyAuth("server"), response=AssignOut, exclude_unset=True, tags=["assignment"])
+def assign(request: HttpRequest, body: AssignIn) -> dict[str, Any]:
+    """The user's variant in each running experiment that they are in."""
+    assignments = running.definitions.get().assign_all(body.user_id, body.experiments)
+    reply: dict[str, Any] = {"assignments": {key: assigned._asdict() for key, assigned in assignments.items()}}
+    if body.expose:
+        reply["logged"] = exposures.log_assignments(body.user_id, body.attributes, assignments)
+    return reply
+
+
+@router.get("/experiments", response=list[ExperimentOut])
+def list_experiments(request: HttpRequest, status: Status | None = None) -> list[dict[str, Any]]:
+    """Newest first."""
+    experiments = Experiment.objects.select_related("owner")
+    return [_describe(experiment) for experiment in (experiments.filter(status=status) if status else experiments)]
+
+
+@router.post("/experiments", response={201: ExperimentOut}, openapi_extra=_DEFINITION_BODY)
+def create_experiment(request: Any, body: Body[dict[str, Any]]) -> Reply:
+    """A draft or, with `started_at`, an experiment that is assigned elsewhere and has run since then."""
+    return Reply(201, _describe(services.create_experiment(body, request.auth)))
+
+
+@router.get("/experiments/{key}", response=ExperimentOut)
+def get_experiment(request: HttpRequest, key: str) -> dict[str, Any]:
+    return _describe(_find(key))
+
+
+@router.patch("/experiments/{key}", response=ExperimentOut)
+def update_experiment(request: Any, key: str, body: Body[dict[str, Any]]) -> dict[str, Any]:
+    """Replaces the definition's fields that are given. After the start, only the hypothesis can change."""
+    with _conflicts():
+        return _describe(services.update_experiment(_find(key), body, request.auth))
+
+
+@router.delete("/experiments/{key}", response={204: None})
+def delete_experiment(request: Any, key: str) -> Reply:
+    """Drafts only."""
+    with _conflicts():
+        services.delete_experiment(_find(key), request.auth)
+    return Reply(204, None)
+
+
+@router.post("/experiments/{key}/start", response=ExperimentOut)
+def start_experiment(request: Any, key: str) -> dict[str, Any]:
+    """Freezes the plan and begins to assign users."""
+    with _conflicts():
+        return _describe(services.start_experiment(_find(key), request.auth))
+
+
+@router.post("/experiments/{key}/stop", response=ExperimentOut)
+def stop_experiment(request: Any, key: str) -> dict[str, Any]:
+    """Ends assignment for good. Later searches do not count."""
+    with _conflicts():
+        return _describe(services.stop_experiment(_find(key), request.auth))
+
+
+def _find(key: str) -> Experiment:
+    try:
+        return Experiment.objects.get(key=key)
+    except Experiment.DoesNotExist:
+        raise HttpError(404, f"There is no experiment “{key}”.") from None
+
+
+@contextmanager
+def _conflicts() -> Iterator[None]:
+    try:
+        yield
+    except services.Conflict as conflict:
+        raise HttpError(409, str(conflict)) from None
+
+
+def _describe(experiment: Experiment) -> dict[str, Any]:
+    keys = [variant["key"] for variant in experiment.design["variants"]]
+    columns = ("status", "assigned_elsewhere", "seed", "created_at", "started_at", "stopped_at")
+    return {
+        **experiment.definition(),
+        **{name: getattr(experiment, name) for name in columns},
+        "owner": experiment.owner.get_username() if experiment.owner else None,
+        "buckets": dict(zip(keys, experiment.ranges, strict=False)),
+    }

@@ -1,0 +1,104 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.db.models import Case, When
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.permissions import analyst_required
+from assignment import services
+from assignment.definition import validate
+from assignment.forms import NEW, ExperimentForm, HypothesisForm
+from assignment.models import Experiment, Status
+from assignment.summary import plan_summary
+from assignment.triggers import QUERY_FIELDS
+
+PAGE_SIZE = 50
+
+
+def experiment_list(request: HttpRequest) -> HttpResponse:
+    by_status = Case(When(status=Status.RUNNING, then=0), When(status=Status.DRAFT, then=1), default=2)
+    experiments = (
+        Experiment.objects.select_related("owner").defer("frozen_plan").order_by(by_status, "-created_at", "-id")
+    )
+    page = Paginator(experiments, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "assignment/list.html", {"page": page, "origin": request.build_absolute_uri("/")[:-1]})
+
+
+def detail(request: HttpRequest, key: str) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, key=key)
+    return render(request, "assignment/detail.html", {"experiment": experiment, "plan": plan_summary(experiment)})
+
+
+@analyst_required
+def create(request: Any) -> HttpResponse:
+    form = ExperimentForm(request.POST or None, NEW)
+    if saved := _save(form, lambda definition: services.create_experiment(definition, request.user)):
+        return redirect(saved)
+    return render(request, "assignment/form.html", {"form": form, "query_fields": QUERY_FIELDS})
+
+
+@analyst_required
+def edit(request: Any, key: str) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, key=key)
+    # A whole form that was opened before someone started the experiment is still shown, with what cannot change.
+    if experiment.is_draft or "key" in request.POST:
+        form: HypothesisForm = ExperimentForm(request.POST or None, experiment.definition())
+        template = "assignment/form.html"
+    else:
+        form = HypothesisForm(request.POST or None, initial=experiment.definition(), label_suffix="")
+        template = "assignment/hypothesis.html"
+    if saved := _save(form, lambda changes: services.update_experiment(experiment, changes, request.user), experiment):
+        return redirect(saved)
+    return render(request, template, {"form": form, "experiment": experiment, "query_fields": QUERY_FIELDS})
+
+
+@require_POST
+@analyst_required
+def start(request: HttpRequest, key: str) -> HttpResponse:
+    return _act(request, key, services.start_experiment, "is running. Its plan is now frozen.")
+
+
+@require_POST
+@analyst_required
+def stop(request: HttpRequest, key: str) -> HttpResponse:
+    return _act(request, key, services.stop_experiment, "has stopped. Later searches do not count.")
+
+
+@require_POST
+@analyst_required
+def delete(request: HttpRequest, key: str) -> HttpResponse:
+    return _act(request, key, services.delete_experiment, "was deleted.")
+
+
+def _act(request: HttpRequest, key: str, service: Callable[..., object], outcome: str) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, key=key)
+    try:
+        service(experiment, request.user)
+    except services.Conflict as conflict:
+        messages.error(request, str(conflict))
+    else:
+        messages.success(request, f"{key} {outcome}")
+    return redirect(experiment if experiment.pk else "assignment:list")
+
+
+def _save(
+    form: HypothesisForm, write: Callable[[dict[str, Any]], Experiment], current: Experiment | None = None
+) -> Experiment | None:
+    """The saved experiment, or None with every error put on the form."""
+    if not form.is_bound:
+        return None
+    definition = form.definition()
+    try:
+        if not form.has_errors():
+            return write(definition)
+        validate((current.definition() if current else {}) | definition)
+    except ValidationError as error:
+        form.show(error)
+    except services.Conflict as conflict:
+        form.add_error(None, str(conflict))
+    return None
