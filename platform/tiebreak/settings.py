@@ -1,13 +1,22 @@
 """Settings. The defaults need no service and no configuration."""
 
-from tiebreak import paths
+import hashlib
+import os
+from importlib.resources import files
+
+from tiebreak import paths, secret
 
 HOME = paths.home()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 DEBUG = False
-SECRET_KEY = "to be generated"
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+SECRET_KEY = secret.read_or_create(HOME / "secret-key")
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *os.environ.get("TIEBREAK_ALLOWED_HOSTS", "").replace(",", " ").split(),
+]
 ROOT_URLCONF = "tiebreak.urls"
 TIME_ZONE = "UTC"
 USE_TZ = True
@@ -20,6 +29,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "django_htmx",
     "ninja",
     "accounts",
@@ -36,6 +46,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.permissions.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -55,6 +66,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "tiebreak.forms.Renderer"
 
 DATABASES = {
     "default": {
@@ -69,10 +81,59 @@ DATABASES = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+LIVE_RELOAD_SECONDS: float | None = 1.0
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+
 AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign_in"
+LOGIN_REDIRECT_URL = "/"
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60  # The life of a sign-in link.
+
+# Browsers share cookies between ports, so a demo and a real server on one host need different names.
+_INSTALLATION = hashlib.sha256(f"cookies:{SECRET_KEY}".encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"tiebreak_session_{_INSTALLATION}"
+CSRF_COOKIE_NAME = f"tiebreak_csrf_{_INSTALLATION}"
+CSRF_FAILURE_VIEW = "tiebreak.views.stale_form"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+MESSAGE_TAGS = {25: "good", 30: "warn", 40: "bad"}
 
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
 WHITENOISE_USE_FINDERS = True
 
 EVENT_STORE = str(HOME / "events")
 SCRATCH_DIR = HOME / "scratch"
+
+BROKER_FILE = HOME / "broker.sqlite3"
+CELERY_BROKER_URL = "sqlite://"  # tiebreak.broker, on BROKER_FILE
+CELERY_TASK_DEFAULT_QUEUE = "analysis"
+CELERY_TASK_ROUTES = {"ingest.*": {"queue": "ingest"}}
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "tiebreak.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {
+    "drain the inbox": {"task": "ingest.tasks.drain_inbox", "schedule": 2.0},
+    "find due analyses": {"task": "analysis.tasks.sweep", "schedule": 5.0},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "redacted": {
+            "class": "tiebreak.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+            "datefmt": "%Y-%m-%dT%H:%M:%SZ",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacted"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # A 4xx reply already tells its caller what is wrong.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,147 @@
+"""Runs a whole installation: the web server, a worker for each queue, and beat."""
+
+import errno
+import fcntl
+import http.client
+import io
+import ipaddress
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+import click
+from django.core.management import call_command
+from django.db import connections
+
+from ingest.errors import InputError
+from tiebreak import boot, paths
+from tiebreak.celery import QUEUES, waiting
+from tiebreak.supervisor import Supervisor
+
+DEFAULT_PORT = 8000
+START_SECONDS = 120
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def serve(host: str, port: int, prepare: Callable[[], object] | None = None) -> None:
+    """Serve TIEBREAK_HOME until a signal comes. `prepare` is called once all is up, before the address is printed."""
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Respect nohup.
+            signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), _only_server():
+        address = _free_address(host, port)
+        boot.ready()
+        url = _url(host, address, port)
+        with _processes(host, address, port) as supervisor:
+            call_command("check", stdout=io.StringIO())
+            _wait_until_up(supervisor, address, port)
+            (paths.home() / "address").write_text(url)
+            supervisor.keep_alive()
+            if prepare:
+                prepare()
+            _announce(url)
+            connections.close_all()
+            while True:
+                time.sleep(3600)
+
+
+def last_url() -> str:
+    """Where this installation was last served."""
+    file = paths.home() / "address"
+    return file.read_text() if file.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+@contextmanager
+def _only_server() -> Iterator[None]:
+    boot.setup()
+    with (paths.home() / "server.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"Another Tiebreak server is using {paths.home()}, at {last_url()}. "
+                "Stop it, or set TIEBREAK_HOME to another folder."
+            ) from None
+        yield
+
+
+def _free_address(host: str, port: int) -> str:
+    """The host's IP address. Granian would share a busy port with another Granian, so it is tried here first."""
+    try:
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as trial:
+            return trial.getsockname()[0]
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use. Choose another with --port, or PORT= with make.") from None
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}") from None
+
+
+def _listens_everywhere(address: str) -> bool:
+    return ipaddress.ip_address(address).is_unspecified
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def _reachable(address: str) -> str:
+    if not _listens_everywhere(address):
+        return address
+    return "::1" if ":" in address else "127.0.0.1"
+
+
+def _url(host: str, address: str, port: int) -> str:
+    return f"http://{_in_url(_reachable(address) if _listens_everywhere(address) else host)}:{port}"
+
+
+@contextmanager
+def _processes(host: str, address: str, port: int) -> Iterator[Supervisor]:
+    for queue in QUEUES:
+        waiting(queue)  # Creates the broker's tables, which the children would race to do.
+    names = os.environ.get("TIEBREAK_ALLOWED_HOSTS") or ("*" if _listens_everywhere(address) else "")
+    hosts = f"{names} {_in_url(host)} {_in_url(address)}"
+    env = {**os.environ, "TIEBREAK_HOME": str(paths.home()), "TIEBREAK_ALLOWED_HOSTS": hosts}
+    supervisor = Supervisor([["web", address, str(port)], *(["worker", queue] for queue in QUEUES), ["beat"]], env)
+    try:
+        yield supervisor
+    finally:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        supervisor.stop()
+
+
+def _wait_until_up(supervisor: Supervisor, address: str, port: int) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not _healthy(_reachable(address), port):
+        for child in supervisor.children:
+            if not child.running:
+                raise InputError(f"'{child.name}' could not start. Its error is above.")
+        if time.monotonic() > deadline:
+            raise InputError(f"The web server did not answer within {START_SECONDS} seconds.")
+        time.sleep(0.05)
+
+
+def _healthy(address: str, port: int) -> bool:
+    with suppress(OSError, http.client.HTTPException), closing(http.client.HTTPConnection(address, port, 5)) as web:
+        web.request("GET", "/healthz")
+        return web.getresponse().status == 200
+    return False
+
+
+def _announce(url: str) -> None:
+    from accounts.users import first_admin, sign_in_path
+
+    admin = first_admin()
+    if admin.has_usable_password():
+        way_in = f"as {admin.username}, with your password"
+    else:
+        way_in = click.style(url + sign_in_path(admin), fg="cyan")
+    click.echo(
+        f"\n  {click.style('Tiebreak', bold=True)} is running at {click.style(url, bold=True)}\n\n"
+        f"  Sign in   {way_in}\n"
+        f"  Data      {paths.home()}\n\n"
+        "  A sign-in link works once; `tiebreak users link` prints another. Ctrl-C stops everything.\n"
+    )
