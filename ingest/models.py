@@ -1,0 +1,42 @@
+from uuid import uuid4
+
+from django.db import models
+
+
+class InboxBatch(models.Model):
+    """Validated events that were acknowledged, and are waiting to be appended to the store."""
+
+    # Unlike the id, this is never used again, even after the database is restored.
+    key = models.UUIDField(default=uuid4)
+    payload = models.BinaryField(help_text="An Arrow IPC stream")
+    size = models.PositiveBigIntegerField(help_text="Of the payload, in bytes")
+    received_at = models.DateTimeField(auto_now_add=True)
+    # The store's version when a writer first took the batch. If that writer died, the batch may be in a later one.
+    taken_at_version = models.BigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.key)
+
+
+class RejectedEvents(models.Model):
+    """How many events of one request or file were rejected for one reason."""
+
+    batch = models.TextField()
+    reason = models.TextField()
+    count = models.PositiveBigIntegerField()
+    received_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "reason"], name="one_count_a_batch_and_reason")]
+
+    def __str__(self) -> str:
+        return f"{self.count}: {self.reason}"
+
+
+class Lease(models.Model):
+    name = models.TextField(primary_key=True)
+    holder = models.UUIDField()
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

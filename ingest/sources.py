@@ -1,0 +1,95 @@
+"""Opening a file, gzipped or not, and saying what is wrong with one that cannot be read."""
+
+import gzip
+import re
+import zlib
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from io import BufferedIOBase
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ingest.errors import InputError
+
+GZIP_MAGIC = b"\x1f\x8b"
+FilePath = str | PathLike[str]
+_HEAD_BYTES = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Source:
+    # The contents, after any byte-order mark, and their first bytes.
+    stream: BufferedIOBase
+    head: bytes
+    file: BufferedIOBase
+    size: int
+
+    def fraction_read(self) -> float:
+        return self.file.tell() / self.size
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.head.startswith(b"PAR1")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A part of a table, with each row's number in the file."""
+
+    columns: dict[str, pa.Array]
+    numbers: np.ndarray
+    fraction_read: float
+    # Rows that could not be split into the columns, with the reason.
+    unreadable: list[tuple[int, str]] = field(default_factory=list)
+
+
+@contextmanager
+def opened(path: FilePath) -> Iterator[Source]:
+    """Any failure to read inside the block becomes an InputError that names the file."""
+    try:
+        with Path(path).open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
+            head = stream.read(_HEAD_BYTES)
+            stream.seek(len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0)
+            source = Source(stream, head.removeprefix(BOM_UTF8), file, Path(path).stat().st_size)
+            _refuse_other_formats(source)
+            yield source
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: the text is not UTF-8. Save it as UTF-8.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _refuse_other_formats(source: Source) -> None:
+    if not source.head.strip():
+        raise InputError("the file is empty.")
+    if b"\0" in source.head[:64] and not source.is_parquet:
+        raise InputError("this is neither Parquet nor UTF-8 text. Save it as UTF-8 CSV, JSON Lines or Parquet.")
+
+
+def column_key(name: str) -> str:
+    """What is left of a column's name when letter case, spaces and their stand-ins are ignored."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def match_columns(header: Sequence[str], required: Iterable[str], optional: Iterable[str] = ()) -> dict[str, int]:
+    """The position of each wanted column that the header has."""
+    required, found = list(required), {}
+    for name in dict.fromkeys([*required, *optional]):
+        alike = [at for at, given in enumerate(header) if column_key(given) == column_key(name)]
+        matches = [at for at in alike if header[at] == name] or alike
+        if len(matches) > 1:
+            raise InputError(f"more than one column is named {name}.")
+        if matches:
+            found[name] = matches[0]
+    if missing := [name for name in required if name not in found]:
+        columns = ", ".join(name[:40] for name in header[:50])
+        raise InputError(f"there is no column named {' or '.join(missing)}. The columns are: {columns}")
+    return found
