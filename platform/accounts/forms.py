@@ -5,7 +5,7 @@ from accounts.models import ApiKey, KeyRole
 ROLE_USES = {
     KeyRole.SERVER: "assign users and post events",
     KeyRole.BROWSER: "post events only; safe in a web page",
-    KeyRole.CLIENT: "read feature definitions only",
+    KeyRole.CLIENT: "read only; no events, assignments or results",
     KeyRole.ADMIN: "everything, including experiments and results",
 }
 

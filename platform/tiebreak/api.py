@@ -45,6 +45,7 @@ api = NinjaAPI(
     docs=Swagger({"validatorUrl": None}),
     docs_decorator=_login_or_key,
 )
+api.add_router("", "ingest.api.router")
 api.add_router("", "assignment.api.router")
 api.add_router("", "analysis.api.router")
 

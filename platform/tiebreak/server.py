@@ -6,8 +6,11 @@ import http.client
 import io
 import ipaddress
 import os
+import shlex
+import shutil
 import signal
 import socket
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -142,6 +145,13 @@ def _announce(url: str) -> None:
     click.echo(
         f"\n  {click.style('Tiebreak', bold=True)} is running at {click.style(url, bold=True)}\n\n"
         f"  Sign in   {way_in}\n"
+        f"  New link  {_command()} users link\n"
         f"  Data      {paths.home()}\n\n"
-        "  A sign-in link works once; `tiebreak users link` prints another. Ctrl-C stops everything.\n"
+        "  A sign-in link works once. Ctrl-C stops everything.\n"
     )
+
+
+def _command() -> str:
+    """What to type in another terminal to reach this installation."""
+    program = "tiebreak" if shutil.which("tiebreak") else shlex.quote(sys.argv[0])
+    return f"TIEBREAK_HOME={shlex.quote(str(paths.home()))} {program}" if os.environ.get("TIEBREAK_HOME") else program

@@ -1,0 +1,21 @@
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from accounts.keys import create_key
+from accounts.users import first_admin, sign_in_path
+from tiebreak.logs import RedactingFormatter
+from tiebreak.secret import read_or_create
+
+
+def test_racing_starts_agree_on_one_private_secret_key(tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        (key,) = set(pool.map(read_or_create, [tmp_path / "key"] * 8))
+    assert len(key) >= 50
+    assert [file.stat().st_mode & 0o777 for file in tmp_path.iterdir()] == [0o600]
+    assert read_or_create(tmp_path / "other") != key
+
+
+def test_logs_hide_keys_and_links_even_in_a_traceback(db):
+    error = ValueError(f"/events?key={create_key('k', 'browser')}")
+    record = logging.makeLogRecord({"msg": sign_in_path(first_admin()), "exc_info": (ValueError, error, None)})
+    assert RedactingFormatter().format(record) == "/sign-in/[hidden]/\nValueError: /events?key=[hidden]"
