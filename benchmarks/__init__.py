@@ -1,0 +1,1 @@
+"""Timings of Tiebreak on simulated data. Run `python -m benchmarks --help`."""
