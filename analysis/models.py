@@ -1,0 +1,100 @@
+from typing import Any, Literal, NoReturn
+
+import msgspec
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from analysis.result import Result
+from assignment.models import Experiment
+
+State = Literal["idle", "queued", "running", "failed"]
+
+
+class Job(models.Model):
+    """Background work that can be asked for again and again. Written only through `analysis.jobs`."""
+
+    # Requests are numbered. Work is due while `done` is behind `asked`, and one run serves all made before it began.
+    asked = models.PositiveBigIntegerField(default=0)
+    done = models.PositiveBigIntegerField(default=0)
+    # Runs begun since the last success, and the time before which no other begins.
+    attempts = models.PositiveIntegerField(default=0)
+    not_before = models.DateTimeField(default=timezone.now)
+    progress = models.FloatField(default=0)
+    step = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+        constraints = [models.CheckConstraint(name="%(class)s_done_was_asked", condition=Q(done__lte=F("asked")))]
+
+    @property
+    def state(self) -> State:
+        if self.done == self.asked:
+            return "idle"
+        if self.error:
+            return "failed"
+        return "running" if self.step else "queued"
+
+
+class AppendOnlyError(Exception):
+    pass
+
+
+class AppendOnly(models.QuerySet):
+    def update(self, **changes: Any) -> NoReturn:
+        raise AppendOnlyError("A snapshot cannot be changed.")
+
+    def delete(self) -> NoReturn:
+        raise AppendOnlyError("A snapshot cannot be deleted.")
+
+
+class Snapshot(models.Model):
+    """A result, with all that it takes to compute it again."""
+
+    experiment = models.ForeignKey(Experiment, models.PROTECT, related_name="snapshots")
+    # The number of the last request for a refresh that this serves.
+    request = models.PositiveBigIntegerField()
+    # JSON as text, since PostgreSQL's jsonb would reorder the variants. Both hold the metrics' definitions.
+    result_json = models.TextField()
+    plan_json = models.TextField()
+    store_version = models.BigIntegerField(null=True, help_text="Null if the store was empty")
+    cutoff = models.DateTimeField()
+    code_version = models.CharField(max_length=100)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = AppendOnly.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_snapshot_a_request", fields=["experiment", "request"])]
+
+    def __str__(self) -> str:
+        return f"Snapshot {self.pk}"
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise AppendOnlyError("A snapshot cannot be changed.")
+        super().save(**options)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise AppendOnlyError("A snapshot cannot be deleted.")
+
+    def result(self) -> Result:
+        return msgspec.json.decode(self.result_json, type=Result)
+
+
+class Refresh(Job):
+    """The job that makes an experiment's snapshots, with what the schedule needs to know of the latest."""
+
+    experiment = models.OneToOneField(Experiment, models.CASCADE, primary_key=True, related_name="refresh")
+    latest = models.OneToOneField(Snapshot, models.PROTECT, null=True, related_name="+")
+    # When the latest snapshot was last known to be up to date, and with which version of the store.
+    checked_at = models.DateTimeField(null=True)
+    checked_version = models.BigIntegerField(null=True)
+    saw_stop = models.BooleanField(default=False)
+    has_effects = models.BooleanField(default=False)
+    has_open_sessions = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Refresh of experiment {self.pk}"

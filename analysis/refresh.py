@@ -1,0 +1,73 @@
+"""Turning the events stored so far into an experiment's next snapshot."""
+
+from datetime import datetime
+from functools import partial
+from importlib.metadata import version
+
+import msgspec
+from django.conf import settings
+from django.utils import timezone
+
+from analysis import jobs
+from analysis.models import Refresh, Snapshot
+from analysis.result import Result
+from assignment.models import Experiment
+from assignment.plan import Plan
+from assignment.services import Conflict
+
+TASK = "analysis.tasks.refresh_experiment"
+
+
+def request_refresh(experiment: Experiment) -> Refresh:
+    """Ask for a snapshot of every event acknowledged so far. It has come once `done` reaches the returned `asked`."""
+    if experiment.is_draft:
+        raise Conflict("A draft has no results. Start the experiment first.")
+    job, _ = Refresh.objects.get_or_create(experiment=experiment)
+    jobs.ask(job)
+    jobs.wake(TASK, job)
+    return job
+
+
+def refresh_of(experiment: Experiment) -> Refresh:
+    """The experiment's job, which is idle and unsaved if none was ever asked for."""
+    return Refresh.objects.filter(experiment=experiment).first() or Refresh(experiment=experiment)
+
+
+def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
+    # Imported here to keep DuckDB and SciPy out of the web processes.
+    from analysis import pipeline
+    from ingest import inbox, store
+
+    plan, cutoff = job.experiment.analysis_plan(), timezone.now()
+    progress(0, "Storing the newest events")
+    inbox.drain()
+    stored = store.current()
+    result = pipeline.analyse_events(
+        stored.files if stored else [],
+        plan,
+        cutoff=cutoff,
+        rejected=inbox.rejected_count(),
+        scratch=settings.SCRATCH_DIR,
+        on_progress=progress,
+    )
+    return partial(_save, job, plan, result, cutoff, stored.version if stored else None)
+
+
+def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_version: int | None) -> None:
+    snapshot = Snapshot.objects.create(
+        experiment=job.experiment,
+        request=job.asked,
+        result_json=msgspec.json.encode(result).decode(),
+        plan_json=msgspec.json.encode(plan).decode(),
+        store_version=store_version,
+        cutoff=cutoff,
+        code_version=version("tiebreak"),
+    )
+    Refresh.objects.filter(pk=job.pk).update(
+        latest=snapshot,
+        checked_at=cutoff,
+        checked_version=store_version,
+        saw_stop=plan.stopped_at is not None,
+        has_effects=any(row.ci for row in result.metrics if row.role == "primary"),
+        has_open_sessions=result.data.open_sessions > 0,
+    )

@@ -1,0 +1,60 @@
+"""The results fragment of an experiment's page. It reads snapshots, never events."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import retarget
+
+from accounts.permissions import analyst_required, signed_in
+from analysis.models import Refresh
+from analysis.presentation.page import result_context
+from analysis.refresh import refresh_of, request_refresh
+from assignment.models import Experiment, Status
+
+# Seconds between polls. An idle page with results does not poll, so that nothing moves under its reader.
+POLL_SECONDS = {"queued": 1, "running": 1, "failed": 5}
+WAITING_POLL_SECONDS = 3
+
+
+@require_safe
+def results(request: HttpRequest, key: str) -> HttpResponse:
+    return _results(request, refresh_of(_started(key)))
+
+
+@require_safe
+def progress(request: HttpRequest, key: str) -> HttpResponse:
+    return _progress(request, refresh_of(_started(key)))
+
+
+@require_POST
+@analyst_required
+def refresh(request: HttpRequest, key: str) -> HttpResponse:
+    return _progress(request, request_refresh(_started(key)))
+
+
+def _started(key: str) -> Experiment:
+    return get_object_or_404(Experiment.objects.exclude(status=Status.DRAFT), key=key)
+
+
+def _progress(request: HttpRequest, job: Refresh) -> HttpResponse:
+    """The progress bar alone, until there is a newer snapshot than the page shows."""
+    if request.GET.get("shown", "") != str(job.latest_id or ""):
+        return retarget(_results(request, job), "#results")
+    return render(request, "analysis/parts/progress.html", _job_context(job))
+
+
+def _results(request: HttpRequest, job: Refresh) -> HttpResponse:
+    context = _job_context(job) | {"snapshot": job.latest, "may_refresh": signed_in(request).is_analyst}
+    context |= result_context(job.latest.result()) if job.latest else {}
+    return render(request, "analysis/results.html", context)
+
+
+def _job_context(job: Refresh) -> dict[str, Any]:
+    return {
+        "experiment": job.experiment,
+        "job": job,
+        "shown": job.latest_id or "",
+        "poll_seconds": POLL_SECONDS.get(job.state, None if job.has_effects else WAITING_POLL_SECONDS),
+    }

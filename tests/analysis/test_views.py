@@ -1,0 +1,59 @@
+import subprocess
+import sys
+
+from analysis import pipeline, tasks
+from analysis.refresh import refresh_of
+from tests.analysis.live_experiment import refreshed, send, started
+
+URL = "/experiments/ranker/results/"
+
+
+def test_with_no_events_the_page_says_what_to_send_and_keeps_looking(analyst_client):
+    started()
+    page = analyst_client.get(URL).text
+    assert '"experiment": "ranker", "variant": "control"' in page
+    assert 'hx-trigger="every' in page
+
+
+def test_refresh_shows_progress_then_swaps_in_the_results(analyst_client):
+    experiment = started()
+    send()
+    assert "Waiting for a worker" in analyst_client.post(f"{URL}refresh/?shown=").text
+    tasks.refresh_experiment(experiment.pk)
+    reply = analyst_client.get(f"{URL}progress/?shown=")
+    assert reply["HX-Retarget"] == "#results"
+    order = ["Data complete to", 'class="decision"', "Health", "Satisfied clicks", "Reformulation", "Other metrics"]
+    assert sorted(order, key=reply.text.index) == order
+    assert "hx-trigger" not in reply.text
+    assert "HX-Retarget" not in analyst_client.get(f"{URL}progress/?shown={refresh_of(experiment).latest_id}")
+
+
+def test_a_failure_shows_its_cause_above_the_last_results(analyst_client, monkeypatch):
+    def fail(*args, **options):
+        raise OSError("<disk> is full")
+
+    experiment = started()
+    send()
+    refreshed(experiment)
+    monkeypatch.setattr(pipeline, "analyse_events", fail)
+    refreshed(experiment)
+    page = analyst_client.get(URL).text
+    assert page.index("&lt;disk&gt; is full") < page.index("Satisfied clicks")
+
+
+def test_viewers_read_but_do_not_refresh(signed_in, client):
+    started()
+    viewer = signed_in("viewer")
+    assert 'id="refresh"' not in viewer.get(URL).text
+    assert viewer.post(f"{URL}refresh/").status_code == 403
+    assert client.get(URL).status_code == 302
+
+
+def test_web_processes_load_neither_duckdb_nor_scipy():
+    script = """
+import sys, django
+django.setup()
+import analysis.api, analysis.tasks, analysis.urls
+print(sorted({"duckdb", "scipy", "deltalake"} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
