@@ -34,31 +34,38 @@ class Engine:
     def run(self, sql: str, values: Values | None = None) -> None:
         """Run statements, binding each `$name` in them from `values`."""
         for statement in self._db.extract_statements(sql):
-            self._db.execute(statement, {name: (values or {})[name] for name in statement.named_parameters})
+            self._db.execute(statement, _bound(statement, values))
 
     def run_script(self, name: str, values: Values | None = None) -> None:
         self.run((SQL / f"{name}.sql").read_text(encoding="utf-8"), values)
 
     def rows(self, sql: str, values: Values | None = None) -> list[tuple[Any, ...]]:
-        self.run(sql, values)
-        return self._db.fetchall()
+        return self._query(sql, values).fetchall()
 
     def table(self, sql: str, values: Values | None = None) -> pa.Table:
-        self.run(sql, values)
-        return self._db.to_arrow_table()
+        return self._query(sql, values).to_arrow_table()
 
     def moments(self, sql: str, values: Values | None = None) -> dict[int, Moments]:
         """The moments of a query's columns, for each value of its first column, an integer. Null counts as 0."""
-        self.run(sql, values)
         groups: dict[int, list[Moments]] = defaultdict(list)
-        for batch in self._db.to_arrow_reader(BATCH_ROWS):
+        for batch in self._query(sql, values).to_arrow_reader(BATCH_ROWS):
             keys = batch.column(0).to_numpy()
             order = np.argsort(keys, kind="stable")
-            columns = np.array([column.cast(pa.float64()).fill_null(0).to_numpy()[order] for column in batch.columns[1:]])
+            columns = np.array(
+                [column.cast(pa.float64()).fill_null(0).to_numpy()[order] for column in batch.columns[1:]]
+            )
             found, starts = np.unique(keys[order], return_index=True)
             for key, part in zip(found.tolist(), np.split(columns, starts[1:], axis=1), strict=True):
                 groups[key].append(Moments.of(batch.schema.names[1:], part))
         return {key: sum(parts[1:], parts[0]) for key, parts in groups.items()}
+
+    def _query(self, sql: str, values: Values | None) -> duckdb.DuckDBPyRelation:
+        (statement,) = self._db.extract_statements(sql)
+        return self._db.sql(statement, params=_bound(statement, values))
+
+
+def _bound(statement: duckdb.Statement, values: Values | None) -> dict[str, Any]:
+    return {name: (values or {})[name] for name in statement.named_parameters}
 
 
 @contextmanager

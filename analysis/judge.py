@@ -9,6 +9,18 @@ from analysis.stats.sample_ratio import MISMATCH_P, sample_ratio_p
 from assignment.metrics import HEADLINE, Metric
 from assignment.plan import Plan
 
+EMPTY_DENOMINATORS = {
+    "searches": "no search has been counted",
+    "sessions": "no session has been counted",
+    "clicked": "no search had a click",
+    "results_shown": "no search reported its results",
+    "known_counts": "no search reported results or result_count",
+    "ranked_first_clicks": "no click had a known position",
+    "ranked_searches": "no search has been counted",
+    "satisfied_sessions": "no session had a satisfied click",
+    "timed_searches": "no search reported latency_ms",
+}
+
 
 def judge(evidence: Evidence, plan: Plan) -> Result:
     users = {variant: moments.count for variant, moments in zip(plan.split, evidence.moments, strict=True)}
@@ -36,7 +48,9 @@ def _sample_ratio_check(srm: SampleRatio) -> Check:
         return Check("sample_ratio", True, "No user has been exposed yet.")
     if srm.passed:
         return Check("sample_ratio", True, f"The arms have their expected shares of users (p = {srm.p_value:.2g}).")
-    message = f"The arms do not have their expected shares of users (p = {srm.p_value:.2g}). Check how exposures are logged."
+    message = (
+        f"The arms do not have their expected shares of users (p = {srm.p_value:.2g}). Check how exposures are logged."
+    )
     return Check("sample_ratio", False, message)
 
 
@@ -72,13 +86,21 @@ def _row(evidence: Evidence, plan: Plan, metric: Metric, arm: int) -> MetricRow:
         margin=next((guardrail.margin for guardrail in plan.guardrails if guardrail.metric == metric.key), None),
     )
     if control is None or treatment is None:
-        return replace(row, unavailable=f"an arm has no {metric.denominator.replace('_', ' ')}")
+        return replace(row, unavailable=_nothing_to_count(evidence, plan, metric, 0 if control is None else arm))
     row = replace(row, delta=treatment.value - control.value)
     effect = Unavailable("quantiles have no interval") if metric.quantile else difference(control, treatment)
     if isinstance(effect, Unavailable):
         return replace(row, unavailable=effect.reason)
     relative = Relative(effect.delta / control.value, relative_interval(control, treatment)) if control.value else None
     return replace(row, std_error=effect.std_error, ci=effect.interval(), p_value=effect.p_value, relative=relative)
+
+
+def _nothing_to_count(evidence: Evidence, plan: Plan, metric: Metric, arm: int) -> str:
+    variant = list(plan.split)[arm]
+    if not evidence.moments[arm].count:
+        return f"{variant} has no users"
+    reason = EMPTY_DENOMINATORS.get(metric.denominator, "the denominator is zero")
+    return f"{reason} in {variant}" if any(arm.total(metric.denominator) for arm in evidence.moments) else reason
 
 
 def _trend(evidence: Evidence, plan: Plan) -> list[TrendPoint]:

@@ -1,6 +1,85 @@
+import math
+from pathlib import Path
+
 import click
+import msgspec
+
+from analysis.files.options import Options
+from analysis.result import Result
+from tiebreak.commands.progress import progress_bar
+
+
+def _parse_split(ctx: click.Context, param: click.Parameter, text: str | None) -> dict[str, float] | None:
+    if text is None:
+        return None
+    try:
+        pairs = [part.rpartition("=") for part in text.split(",")]
+        split = {name.strip(): float(share.strip().removesuffix("%")) for name, _, share in pairs}
+    except ValueError:
+        split = {}
+    if len(split) < len(pairs) or not all(name and 0 < share < math.inf for name, share in split.items()):
+        raise click.BadParameter("give each variant one positive share, as in control=90,b=10")
+    return split
 
 
 @click.command()
-def analyze() -> None:
-    """Analyse an event log or a per-user table, with no server."""
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--experiment", metavar="KEY", help="The experiment to analyse, when the events have several.")
+@click.option("--control", metavar="NAME", help="The control. Default: one named like 'control', else the first.")
+@click.option("--primary", metavar="METRIC", help="The metric that decides. Default: satisfied_click_rate.")
+@click.option("--split", callback=_parse_split, metavar="NAME=N,...", help="The intended shares. Default: equal.")
+@click.option("--variant", metavar="COL", help="For a table: the column with the variant.")
+@click.option("--user", metavar="COL", help="For a table: sum the rows per this column. Default: a row is a user.")
+@click.option("--metric", "metrics", multiple=True, metavar="COL[/COL]", help="For a table: a mean, or a ratio.")
+@click.option("--plain", is_flag=True, help="The textbook analysis, for checking against a notebook.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report that stands alone.")
+def analyze(
+    files: tuple[Path, ...],
+    variant: str | None,
+    user: str | None,
+    metrics: tuple[str, ...],
+    as_json: bool,
+    html: Path | None,
+    **choices: object,
+) -> None:
+    """Analyse an event log or a per-user table, with no server.
+
+    \b
+    tiebreak analyze events.jsonl
+    tiebreak analyze users.csv --variant arm --metric bought --metric clicks/searches
+    """
+    options = Options(**choices)  # type: ignore[arg-type]
+    if html and (not html.parent.is_dir() or html.resolve() in [file.resolve() for file in files]):
+        raise click.BadParameter("name a new file in a folder that exists", param_hint="--html")
+    if variant or user or metrics:
+        if not (variant and metrics):
+            raise click.UsageError("A table needs both --variant and at least one --metric.")
+        from analysis.files.tables import Columns, analyse_table
+
+        result = analyse_table(files, Columns(variant=variant, user=user, metrics=metrics), options)
+    else:
+        from analysis.files.logs import analyse_logs
+
+        with progress_bar() as advance:
+            result = analyse_logs(files, options, advance)
+    _show(result, as_json, html)
+
+
+def _show(result: Result, as_json: bool, html: Path | None) -> None:
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(result)))
+    else:
+        from rich.console import Console
+
+        from analysis.presentation.terminal import print_result
+
+        print_result(result, Console())
+    if html:
+        from analysis.presentation.report import render_report
+
+        try:
+            html.write_text(render_report(result), encoding="utf-8")
+        except OSError as error:
+            raise click.FileError(str(html), error.strerror) from error
+        click.echo(f"Wrote {html}", err=True)

@@ -1,0 +1,1 @@
+"""Analysis of files, with no server: event logs and per-user tables."""
