@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -40,8 +39,8 @@ def read_events(paths: Sequence[FilePath], on_progress: OnProgress | None = None
 
 def _size(path: FilePath) -> int:
     """Opening every file first finds a missing one before any long work."""
-    with opened(path):
-        return Path(path).stat().st_size
+    with opened(path) as source:
+        return source.size
 
 
 def _in_parallel(jobs: Iterator[Job]) -> Iterator[tuple[Checked, float]]:

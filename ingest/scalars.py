@@ -69,14 +69,20 @@ def _well_formed(column: pa.Array) -> pa.Array:
     _, offset_buffer, data = column.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(column) + 1, column.offset * 4)
     if np.diff(offsets).max() > limits.TEXT_BYTES:
-        return _well_formed(only(column, pc.less_equal(pc.binary_length(column), limits.TEXT_BYTES)))
+        column = only(column, pc.less_equal(pc.binary_length(column), limits.TEXT_BYTES))
+        return _valid_unicode(column)
     # Parquet readers do not check UTF-8. Most text is ASCII, which one pass over the bytes shows.
     if data is None or np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]].max(initial=0) < 128:
         return column
+    return _valid_unicode(column)
+
+
+def _valid_unicode(column: pa.Array) -> pa.Array:
     try:
         column.validate(full=True)
     except pa.ArrowInvalid:
-        return only(column, pc.match_substring_regex(column, r"(?s)^[^\x{D800}-\x{DFFF}]*$"))
+        values = column.view(pa.binary()).to_pylist()
+        return only(column, pa.array([v is None or v.decode(errors="ignore").encode() == v for v in values]))
     return column
 
 

@@ -4,7 +4,7 @@ import gzip
 import re
 import zlib
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BufferedIOBase
@@ -17,12 +17,16 @@ import pyarrow as pa
 from ingest.errors import InputError
 
 GZIP_MAGIC = b"\x1f\x8b"
+NOT_UTF8 = "the text is not UTF-8. Save it as UTF-8."
 FilePath = str | PathLike[str]
+# Given a header, the position of each column to read, under the name that it is to have.
+Choose = Callable[[Sequence[str]], dict[str, int]]
 _HEAD_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
 class Source:
+    path: str
     # The contents, after any byte-order mark, and their first bytes.
     stream: BufferedIOBase
     head: bytes
@@ -31,6 +35,10 @@ class Source:
 
     def fraction_read(self) -> float:
         return self.file.tell() / self.size
+
+    @property
+    def is_gzipped(self) -> bool:
+        return self.stream is not self.file
 
     @property
     def is_parquet(self) -> bool:
@@ -56,11 +64,11 @@ def opened(path: FilePath) -> Iterator[Source]:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
             head = stream.read(_HEAD_BYTES)
             stream.seek(len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0)
-            source = Source(stream, head.removeprefix(BOM_UTF8), file, Path(path).stat().st_size)
+            source = Source(str(path), stream, head.removeprefix(BOM_UTF8), file, Path(path).stat().st_size)
             _refuse_other_formats(source)
             yield source
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: the text is not UTF-8. Save it as UTF-8.") from error
+        raise InputError(f"{path}: {NOT_UTF8}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except (OSError, EOFError, zlib.error, pa.ArrowException) as error:

@@ -1,0 +1,153 @@
+"""CSV as people save it: any usual separator, decimal commas, empty rows, a title above the header."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ingest import limits
+from ingest.errors import InputError
+from ingest.sources import NOT_UTF8, Choose, Rows, Source, column_key
+
+_TITLE_ROWS = 50
+
+
+class _Header(NamedTuple):
+    names: list[str]
+    delimiter: str
+    row: int
+    end: int
+
+
+def _find_header(head: bytes, required: Sequence[str]) -> _Header:
+    """The row and separator that give most of the required names; failing that, the most cells."""
+    wanted = set(map(column_key, required))
+    candidates = []
+    for delimiter in ",;\t|":
+        text = io.StringIO(head.decode(errors="surrogateescape"), newline="")
+        with suppress(csv.Error):
+            rows = islice(csv.reader(text, delimiter=delimiter, skipinitialspace=True), _TITLE_ROWS)
+            for row, names in enumerate(rows, 1):
+                candidates.append(_Header(names, delimiter, row, text.tell()))
+    if not candidates:
+        raise InputError("no header row was found.")
+    best = max(candidates, key=lambda h: (len(wanted & set(map(column_key, h.names))), sum(map(bool, h.names))))
+    end = len(head.decode(errors="surrogateescape")[: best.end].encode(errors="surrogateescape"))
+    head[:end].decode()  # raises unless it is UTF-8
+    return best._replace(end=end)
+
+
+def csv_rows(source: Source, choose: Choose, required: Sequence[str], numeric: Collection[str]) -> Iterator[Rows]:
+    header = _find_header(source.head, required)
+    chosen = choose(header.names)
+    if not source.head[header.end :].strip():
+        return
+    # Arrow reads ahead on threads of its own, which must not call into a Python file.
+    file = pa.OSFile(source.path)
+    stream = pa.input_stream(file, compression="gzip" if source.is_gzipped else None)
+    stream.read(source.stream.tell() + header.end)
+    ragged: list[pyarrow.csv.InvalidRow] = []
+    decimals = _Decimals(header.delimiter)
+    done = 0
+    for batch in _open_csv(stream, header, {*chosen.values(), len(header.names) - 1}, ragged):
+        numbers, skipped = _row_numbers(done, len(batch), ragged)
+        done += len(numbers) + len(skipped)
+        _refuse_open_quote(batch[str(len(header.names) - 1)], numbers, header)
+        cells = {name: _cells(batch[str(at)], trim=name != "query") for name, at in chosen.items()}
+        filled = np.any([pc.binary_length(column).to_numpy() > 0 for column in cells.values()], axis=0)
+        if not filled.all():
+            cells, numbers = {name: column.filter(filled) for name, column in cells.items()}, numbers[filled]
+        cells |= {name: decimals.with_points(name, cells[name]) for name in numeric if name in cells}
+        yield Rows(cells, numbers + header.row, file.tell() / source.size, _unreadable(skipped, header))
+    if ragged:
+        empty = dict.fromkeys(chosen, pa.array([], pa.string()))
+        yield Rows(empty, np.empty(0, np.int64), 1.0, _unreadable(ragged, header))
+
+
+def _open_csv(stream: pa.NativeFile, header: _Header, wanted: set[int], ragged: list) -> Iterator[pa.RecordBatch]:
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "skip"
+
+    # Cells stay text, so that ids keep their zeros and one bad cell spoils only its row. Arrow numbers rows
+    # only on a single thread.
+    types = {str(at): pa.binary() for at in wanted}
+    names = [str(at) for at in range(len(header.names))]
+    return pyarrow.csv.open_csv(
+        stream,
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=limits.LINE_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=header.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
+    )
+
+
+def _row_numbers(done: int, count: int, ragged: list) -> tuple[np.ndarray, list]:
+    """The numbers of the next `count` rows, and the ragged rows among them, which leave the list."""
+    taken = 0
+    while taken < len(ragged) and ragged[taken].number <= done + count + taken + 1:
+        taken += 1
+    skipped, ragged[:taken] = ragged[:taken], []
+    numbers = np.arange(done + 1, done + count + taken + 1)
+    return np.delete(numbers, [row.number - done - 1 for row in skipped]), skipped
+
+
+def _unreadable(ragged: list, header: _Header) -> list[tuple[int, str]]:
+    reason = f"the row must have {len(header.names)} cells, as the header has"
+    if ragged:
+        _refuse_open_quote(pa.array(row.text for row in ragged), [row.number for row in ragged], header)
+    return [(row.number + header.row, reason) for row in ragged if row.text.strip(f'{header.delimiter} \t"')]
+
+
+def _refuse_open_quote(texts: pa.Array, numbers: Sequence[int] | np.ndarray, header: _Header) -> None:
+    """An open quote swallows the rows after it, into the last cell or into a row with too few cells."""
+    if not pc.match_substring(texts, "\n").true_count:
+        return
+    swallowed_row = rf"^[^\[{{][^\n]*\n([^\n]*\x{ord(header.delimiter):02x}){{{min(len(header.names) - 1, 20)}}}"
+    if (at := pc.index(pc.match_substring_regex(texts, swallowed_row), True).as_py()) >= 0:
+        raise InputError(f"row {numbers[at] + header.row} opens a quote that is never closed.")
+
+
+def _cells(column: pa.Array, *, trim: bool) -> pa.Array:
+    try:
+        text = column.cast(pa.string())
+    except pa.ArrowInvalid as error:
+        raise InputError(NOT_UTF8) from error
+    return pc.utf8_trim_whitespace(text) if trim else text
+
+
+class _Decimals:
+    """Reads decimal commas. 1,234 and 1.234 could be thousands, so other numbers in the file must settle them."""
+
+    def __init__(self, delimiter: str) -> None:
+        # Spreadsheets separate with semicolons where the comma is the decimal mark.
+        self.usual = "," if delimiter == ";" else "."
+        self.marks: set[str] = set()
+
+    def with_points(self, name: str, cells: pa.Array) -> pa.Array:
+        has_commas = pc.match_substring(cells, ",").true_count
+        if not has_commas and self.usual == "." and "," not in self.marks:
+            return cells
+        for mark in ",.":
+            self._settle(name, cells, mark)
+        return pc.replace_substring_regex(cells, r"^([+-]?\d*),(\d+([eE][+-]?\d+)?)$", r"\1.\2")
+
+    def _settle(self, name: str, cells: pa.Array, mark: str) -> None:
+        marked = cells.filter(pc.match_substring_regex(cells, rf"^[+-]?\d*{re.escape(mark)}\d+$"))
+        unsure = marked.filter(pc.match_substring_regex(marked, r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"))
+        if len(unsure) < len(marked):
+            self.marks.add(mark)
+        if len(unsure) and mark not in (self.marks or {self.usual}):
+            raise InputError(
+                f'"{unsure[0]}" in column {name} could be a decimal or thousands. '
+                "Save the file with commas between cells, decimal points and no thousands separators."
+            )
