@@ -12,4 +12,4 @@ from tiebreak.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 CELERY_BROKER_URL = "memory://"
-LIVE_RELOAD_SECONDS = None
+LIVE_RELOAD_SECONDS = 0

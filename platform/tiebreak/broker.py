@@ -31,3 +31,7 @@ class Transport(transport.Transport):
     Channel = Channel
     # As a transport option, this would be passed on to create_engine.
     polling_interval = 0.2
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        # A worker notices that it should stop only between calls, and asks for two seconds at a time.
+        super().drain_events(connection, timeout and min(timeout, 0.4))

@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import http.client
-import io
 import ipaddress
 import os
 import shlex
@@ -16,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 import click
-from django.core.management import call_command
+from django.core import checks
 from django.db import connections
 
 from ingest.errors import InputError
@@ -39,7 +38,7 @@ def serve(host: str, port: int, prepare: Callable[[], object] | None = None) -> 
         boot.ready()
         url = _url(host, address, port)
         with _processes(host, address, port) as supervisor:
-            call_command("check", stdout=io.StringIO())
+            _check()  # While the children start.
             _wait_until_up(supervisor, address, port)
             (paths.home() / "address").write_text(url)
             supervisor.keep_alive()
@@ -114,6 +113,11 @@ def _processes(host: str, address: str, port: int) -> Iterator[Supervisor]:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         supervisor.stop()
+
+
+def _check() -> None:
+    if problems := [str(problem) for problem in checks.run_checks() if problem.is_serious()]:
+        raise InputError("\n".join(problems))
 
 
 def _wait_until_up(supervisor: Supervisor, address: str, port: int) -> None:

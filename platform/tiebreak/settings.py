@@ -81,7 +81,7 @@ DATABASES = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-LIVE_RELOAD_SECONDS: float | None = 1.0
+LIVE_RELOAD_SECONDS = 1.0  # 0 turns the background thread off.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 
 AUTH_USER_MODEL = "accounts.User"
