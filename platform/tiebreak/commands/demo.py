@@ -1,0 +1,23 @@
+import os
+
+import click
+
+from tiebreak import paths, server
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=server.DEFAULT_PORT, show_default=True)
+def demo(port: int) -> None:
+    """Serve simulated experiments until Ctrl-C.
+
+    They are kept in the folder `demo` of TIEBREAK_HOME, apart from real data. Delete it to start afresh.
+    """
+    os.environ["TIEBREAK_HOME"] = str(paths.home() / "demo")
+    server.serve("127.0.0.1", port, _prepare)
+
+
+def _prepare() -> None:
+    from tiebreak.demo.seed import seed
+
+    click.echo("Preparing the simulated experiments.")
+    seed()
