@@ -1,9 +1,9 @@
 """What a trigger rule may say about a search, beyond being a well-formed condition."""
 
 import re
-import unicodedata
 
 from assignment.conditions import Clause
+from ingest.derived import normalise_query
 
 NUMBER_FIELDS = ("query_words", "query_length")
 QUERY_FIELDS = ("query", *NUMBER_FIELDS)
@@ -30,5 +30,5 @@ def _check_query(op: str, value: object) -> None:
         letters = _PATTERN_SYNTAX.sub("", value)
         if letters != letters.lower() and "(?i" not in value:
             raise ValueError("Queries are compared in lower case, so write the pattern in lower case.")
-    elif value != (normal := " ".join(unicodedata.normalize("NFKC", value).lower().split())):
+    elif value != (normal := normalise_query(value)):
         raise ValueError(f"Queries are compared in lower case with single spaces, so write “{normal}”.")
