@@ -208,5 +208,5 @@ def _date_problems(definition: Definition) -> Problems:
         return
     if definition.started_at is None:
         yield "stopped_at", "This is only for an experiment that is assigned elsewhere. Give its start too."
-    elif definition.stopped_at <= definition.started_at:
+    elif definition.stopped_at < definition.started_at:
         yield "stopped_at", "The stop must come after the start."

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 import pytest
@@ -89,6 +90,17 @@ def test_it_answers_when_the_inbox_is_slow(assign, monkeypatch):
     answered = threading.Event()
     monkeypatch.setattr(inbox, "accept", lambda events: answered.wait())
     monkeypatch.setattr(exposures, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(exposures, "_writers", writers := ThreadPoolExecutor())
     reply = assign(user_id="u1", expose=True).json()
     answered.set()
+    writers.shutdown()
     assert (reply["assignments"]["ranker"]["variant"], reply["logged"]) == ("control", False)
+
+
+def test_a_full_backlog_refuses_writes_until_it_clears(assign, monkeypatch):
+    room = threading.Semaphore(0)
+    monkeypatch.setattr(exposures, "_room", room)
+    monkeypatch.setattr(exposures, "WAIT_SECONDS", 30)
+    assert assign(user_id="u1", expose=True).json()["logged"] is False
+    room.release()
+    assert [assign(user_id="u1", expose=True).json()["logged"] for _ in range(2)] == [True, True]
