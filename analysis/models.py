@@ -72,7 +72,7 @@ class Snapshot(models.Model):
     def __str__(self) -> str:
         return f"Snapshot {self.pk}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise AppendOnlyError("A snapshot cannot be changed.")
         super().save(**options)

@@ -70,9 +70,9 @@ def trend(effect: Effect) -> Figure | None:
             {**line, "mode": "lines+markers", "line": {"color": colour, "width": 2.5}, "marker": {"size": 5}},
         ],
         "layout": {
-            **_layout(l=8, r=16, t=8, b=28),
+            **_layout(l=8, r=16, t=8, b=32),
             "hovermode": "closest",
-            "xaxis": {**dates, "showgrid": False, "fixedrange": True},
+            "xaxis": {**dates, "showgrid": False, "ticklabelstandoff": 8, "fixedrange": True},
             "yaxis": {**_change_axis(effect), "rangemode": "tozero", "automargin": True, "ticklabelstandoff": 6},
         },
     }

@@ -28,7 +28,10 @@ class Format:
         return MISSING if value is None else self._digits(value) + self.value_suffix
 
     def delta(self, delta: float | None) -> str:
-        return MISSING if delta is None else self._signed(delta) + self.delta_suffix
+        if delta is None:
+            return MISSING
+        # A change that rounds to nothing has no sign. A bound keeps its own, which says if the interval holds zero.
+        return self._signed(delta if round(delta * self.factor, self.decimals) else 0) + self.delta_suffix
 
     def interval(self, ci: Interval | None) -> str:
         return "" if ci is None else " to ".join(map(self._signed, ci))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from analysis.presentation import numbers
 from analysis.result import Check, Decision, MetricRow, Result, TrendPoint
-from assignment.metrics import BUILT_IN, HEADLINE, Metric
+from assignment.metrics import HEADLINE, Metric
 
 Tone = Literal["good", "bad", "warn", "muted"]
 
@@ -24,7 +24,7 @@ DECISIONS: dict[Decision, Status] = {
     "stop": Status("Stop", "bad"),
     "invalid": Status("Invalid", "bad"),
 }
-# What a built-in denominator counts, where its name does not say so.
+# What a built-in denominator counts.
 COUNTED = {
     "clicked": "clicked searches",
     "known_counts": "searches",
@@ -32,6 +32,8 @@ COUNTED = {
     "ranked_searches": "searches",
     "results_shown": "results shown",
     "satisfied_sessions": "satisfied sessions",
+    "searches": "searches",
+    "sessions": "sessions",
     "timed_searches": "searches",
 }
 DATA_LABELS = {
@@ -83,8 +85,8 @@ class Effect:
     def counts(self) -> str:
         if not self.row.control_count or not self.row.count:
             return ""
-        name = self.metric.denominator
-        counted = COUNTED.get(name, name) if self.metric.key in BUILT_IN else name
+        # A table's metric is COLUMN, a mean over users, or COLUMN/COLUMN.
+        counted = COUNTED.get(self.metric.denominator) or self.metric.key.partition("/")[2] or "users"
         return f"{numbers.count(self.row.control_count)} and {numbers.count(self.row.count)} {counted}"
 
     @property
@@ -104,7 +106,7 @@ class Effect:
     @property
     def change(self) -> Status:
         if self.row.ci is None:
-            return Status("Not available", "muted")
+            return Status("Not available" if self.row.delta is None else "No interval", "muted")
         low, high = self.row.ci
         if low <= 0 <= high:
             return Status("No clear change", "muted")

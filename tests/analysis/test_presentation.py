@@ -37,6 +37,7 @@ def printed(shown):
         (row("click_rate", 0.4, -0.1, 0.05), ("30.0%", "−10.0 pts", "−15.0 to −5.0", "−25.0%")),
         (row("click_rate", 0.0002, 0.00001, 0.00002), ("0.0210%", "+0.0010 pts", "−0.0010 to +0.0030", "+5.0%")),
         (row("latency_p95", 1200, 6, 25), ("1,206 ms", "+6 ms", "−19 to +31", "+0.50%")),
+        (row("sessions_per_user", 2, -0.002, 0.12), ("2.00", "0.00", "−0.12 to +0.12", "−0.10%")),
         (row("first_click_rank", 2, 0, 0), ("2.00", "0.00", "0.00 to 0.00", "0.00%")),
     ],
 )
@@ -61,6 +62,12 @@ def test_digits_follow_the_uncertainty(metric_row, texts):
 def test_status_means_better_not_larger(metric, delta, decision, words):
     shown = effect(row(metric, 0.3, delta, 0.006, role="guardrail", margin=0.01), decision)
     assert [status.words for status in shown.statuses] == words
+
+
+@pytest.mark.parametrize(("key", "counted"), [("click_rate", "users"), ("clicks/queries", "queries")])
+def test_a_table_metric_counts_in_its_own_words(key, counted):
+    metric = Metric(key, key, "", "higher", "number", "top0", "bottom0")
+    assert Effect(row(key, 1, 0, 1), metric, "no_gain", []).counts == f"120,400 and 119,850 {counted}"
 
 
 def test_rates_share_an_axis_with_the_margin_on_the_bad_side():

@@ -3,7 +3,7 @@ import sys
 
 from analysis import pipeline, tasks
 from analysis.refresh import refresh_of
-from tests.analysis.live_experiment import refreshed, send, started
+from tests.analysis.live_experiment import ago, refreshed, send, started
 
 URL = "/experiments/ranker/results/"
 
@@ -13,6 +13,13 @@ def test_with_no_events_the_page_says_what_to_send_and_keeps_looking(analyst_cli
     page = analyst_client.get(URL).text
     assert '"experiment": "ranker", "variant": "control"' in page
     assert 'hx-trigger="every' in page
+
+
+def test_fresh_events_are_explained(analyst_client):
+    experiment = started()
+    send(when=ago(minutes=1))
+    refreshed(experiment)
+    assert "after 30 minutes without a search or click, and 40 are still open" in analyst_client.get(URL).text
 
 
 def test_refresh_shows_progress_then_swaps_in_the_results(analyst_client):
