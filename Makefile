@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
+INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint requirements.txt
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 
 .PHONY: run demo test lint lock
