@@ -83,6 +83,9 @@ def from_json_cells(name: str, cells: pa.Array, faults: Faults) -> pa.Array:
 
 def from_uniform_lines(text: bytes, count: int) -> Columns | None:
     """JSON Lines read by Arrow, several times faster than through Python; None unless all fit a sample's layout."""
+    # Arrow skips blank lines and takes a bare null for an object, which would shift or hide a fault.
+    if not text.startswith(b"{") or text.count(b"\n{") != count - 1:
+        return None
     with suppress(*_UNFIT):
         layout = pa.schema(pa.infer_type([msgspec.json.decode(line) for line in _sample(text)]))
         if len(str(pa.struct(layout))) > _LONGEST_LAYOUT or any(map(_may_lose_digits, layout)):
@@ -90,7 +93,7 @@ def from_uniform_lines(text: bytes, count: int) -> Columns | None:
         options = pyarrow.json.ParseOptions(explicit_schema=layout, unexpected_field_behavior="error")
         whole = pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
         table = pyarrow.json.read_json(pa.BufferReader(text), whole, options)
-        if table.num_rows == count and b"\nnull" not in text:
+        if table.num_rows == count:
             return {name: table[name].chunk(0) for name in table.column_names if name in FIELDS}
     return None
 

@@ -6,7 +6,6 @@ deltalake does not survive a fork once a table is open, so nothing here may run 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,7 +30,7 @@ class StoreVersion:
 def current() -> StoreVersion | None:
     """The Parquet files of the latest version; None while there are no events."""
     table = _open()
-    files = [unquote(uri) for uri in table.file_uris()] if table else []
+    files = table.file_uris() if table else []
     return StoreVersion(table.version(), files) if table and files else None
 
 

@@ -68,3 +68,8 @@ def test_a_browser_can_post_from_another_origin(db, client):
 
 def test_a_client_key_may_not_post(api):
     assert api("client").post(URL, ARRAY, "application/json").status_code == 403
+
+
+def test_unknown_fields_may_nest_as_deep_as_documented(post):
+    body = json.dumps([event(extra=None)]).replace("null", "[" * 500 + "]" * 500)
+    assert post(body).json()["accepted"] == 1

@@ -69,7 +69,7 @@ def test_a_store_of_another_format_is_refused(settings):
 
 
 def test_the_store_may_be_in_a_folder_with_an_odd_name(settings, tmp_path):
-    settings.EVENT_STORE = str(tmp_path / "my événts" / "events")
+    settings.EVENT_STORE = str(tmp_path / "my %41 événts" / "events")
     inbox.accept([event()])
     inbox.drain()
     assert len(stored()) == 1
