@@ -49,7 +49,8 @@ def user_sums(events, experiment, thresholds=DEFAULTS, cutoff=None, stopped_at=N
         if len({exposure["variant"] for exposure in exposures}) != 1:
             continue
         closed = [s for s in sessions_of(own, thresholds) if not is_open(s, cutoff, thresholds)]
-        counted = [[search for search in session if counts(search, exposures[0], stopped_at)] for session in closed]
+        since = counted_from(exposures[0], own)
+        counted = [[s for s in session if counts(s, exposures[0], since, stopped_at)] for session in closed]
         result[user] = {"variant": exposures[0]["variant"], **add_up([session for session in counted if session])}
     return result
 
@@ -202,9 +203,15 @@ def is_open(session, cutoff, thresholds):
     return cutoff is not None and last >= cutoff - timedelta(seconds=thresholds.session_gap_seconds)
 
 
-def counts(search, exposure, stopped_at):
+def counted_from(exposure, events):
+    """A place in the order of events. The search that an exposure names was served by the experiment already."""
+    named = [order(e) for e in events if e["type"] == "search" and e["search_id"] == exposure.get("search_id")]
+    return min([(exposure["time"],), *named])
+
+
+def counts(search, exposure, since, stopped_at):
     named = any(row["search_id"] == exposure.get("search_id") for row in search.rows)
-    return (named or search.start >= exposure["time"]) and (stopped_at is None or search.start <= stopped_at)
+    return (named or order(search.rows[0]) >= since) and (stopped_at is None or search.start <= stopped_at)
 
 
 def add_up(sessions):

@@ -3,7 +3,7 @@
 This differs a little from the numbers in an `Effect`, because a better result also means fewer retries.
 """
 
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -60,8 +60,8 @@ def rows_in_scope(behaviour: Behaviour, scope: Scope, metric: Metric) -> np.ndar
 
 def _values(scenario: Scenario, arm: Arm, scope: Scope) -> dict[str, float]:
     alone = replace(scenario, arms=(Arm(arm.name, replace(arm.effect, lost_users=0)),))
-    numerators: dict[str, float] = Counter()
-    denominators: dict[str, float] = Counter()
+    numerators: dict[str, float] = defaultdict(float)
+    denominators: dict[str, float] = defaultdict(float)
     singles: dict[Metric, list[np.ndarray]] = {metric: [] for metric in METRICS if metric.quantile}
     for behaviour in simulate_in_chunks(alone, seed=0):
         for metric, sums in _scoped_sums(behaviour, scope).items():
