@@ -76,3 +76,9 @@ def test_the_demo_is_served_apart_from_real_data(monkeypatch, tmp_path):
     monkeypatch.setattr(server, "serve", lambda host, port, prepare: served.append((os.environ["TIEBREAK_HOME"], port)))
     assert CliRunner().invoke(main, ["demo", "--port", "8123"]).exit_code == 0
     assert served == [(str(tmp_path / "demo"), 8123)]
+
+
+def test_seeding_finishes_when_nothing_is_left_to_import(tmp_path):
+    seed(SMALL[-1:])
+    assert (tmp_path / "demo-seeded").exists()
+    assert store.current() is None
