@@ -33,7 +33,8 @@ def seed(stories: Sequence[Story] = STORIES) -> None:
         (story, experiment) for story, experiment in pairs if experiment.is_draft and story.status != Status.DRAFT
     ]
     with TemporaryDirectory() as folder:
-        import_files([_write_events(story, experiment, Path(folder)) for story, experiment in waiting])
+        if files := [_write_events(story, experiment, Path(folder)) for story, experiment in waiting]:
+            import_files(files)
     for story, experiment in waiting:
         _start(story, experiment)
     done.touch()
