@@ -4,6 +4,7 @@ import hashlib
 import os
 from importlib.resources import files
 
+from ingest import limits
 from tiebreak import paths, secret
 
 HOME = paths.home()
@@ -82,7 +83,7 @@ DATABASES = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LIVE_RELOAD_SECONDS = 1.0  # 0 turns the background thread off.
-DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [
