@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from accounts.auth import KeyAuth
 from analysis.models import State
 from analysis.refresh import refresh_of, request_refresh
-from assignment.api import _conflicts, _find
+from assignment.api import find_experiment
 
 router = Router(auth=KeyAuth("admin"), tags=["results"])
 
@@ -52,20 +52,19 @@ def refresh_results(request: HttpRequest, key: str) -> Reply:
 
     It is ready when `snapshot.request` in the results is at least the `request` in this reply.
     """
-    with _conflicts():
-        return Reply(202, request_refresh(_find(key)))
+    return Reply(202, request_refresh(find_experiment(key)))
 
 
 @router.get("/experiments/{key}/refresh", response=RefreshOut)
 def get_refresh(request: HttpRequest, key: str) -> Any:
     """The progress of the refresh, or the cause of its failure."""
-    return refresh_of(_find(key))
+    return refresh_of(find_experiment(key))
 
 
 @router.get("/experiments/{key}/results", response=ResultsOut)
 def get_results(request: HttpRequest, key: str) -> dict[str, Any]:
     """The latest snapshot, or 404 before the first."""
-    snapshot = refresh_of(_find(key)).latest
+    snapshot = refresh_of(find_experiment(key)).latest
     if snapshot is None:
         raise HttpError(404, f"“{key}” has no results yet. Once it has started, ask for a refresh.")
     return {**msgspec.json.decode(snapshot.result_json), "snapshot": snapshot}

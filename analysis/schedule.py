@@ -4,8 +4,6 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cache
 
-import pyarrow.compute as pc
-from django.conf import settings
 from django.utils import timezone
 
 from analysis import jobs
@@ -25,7 +23,7 @@ def ask_for_refreshes() -> None:
         return
     unseen = Experiment.objects.exclude(status=Status.DRAFT).filter(refresh=None)
     Refresh.objects.bulk_create([Refresh(experiment=experiment) for experiment in unseen], ignore_conflicts=True)
-    now, earliest_since = timezone.now(), cache(_earliest_event_since)
+    now, earliest_since = timezone.now(), cache(store.earliest_event_since)
     for job in Refresh.objects.select_related("experiment"):
         if job.state != "idle" or _waits(job, stored.version, now):
             continue
@@ -58,12 +56,3 @@ def _may_have_changed(job: Refresh, version: int, earliest_since: Callable[[int]
         return True
     earliest = earliest_since(job.checked_version)
     return earliest is not None and earliest < job.experiment.stopped_at + AFTERMATH
-
-
-def _earliest_event_since(version: int) -> datetime | None:
-    """The earliest time among the events that arrived after a version of the store. Older files are not opened."""
-    from deltalake import DeltaTable
-
-    events = DeltaTable(settings.EVENT_STORE).to_pyarrow_dataset()
-    parts = events.to_batches(columns=["timestamp"], filter=pc.field("arrival") > version)
-    return min((pc.min(part["timestamp"]).as_py() for part in parts if len(part)), default=None)

@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -86,51 +84,39 @@ def create_experiment(request: Any, body: Body[dict[str, Any]]) -> Reply:
 
 @router.get("/experiments/{key}", response=ExperimentOut)
 def get_experiment(request: HttpRequest, key: str) -> dict[str, Any]:
-    return _describe(_find(key))
+    return _describe(find_experiment(key))
 
 
 @router.patch("/experiments/{key}", response=ExperimentOut)
 def update_experiment(request: Any, key: str, body: Body[dict[str, Any]]) -> dict[str, Any]:
     """Replaces the definition's fields that are given. After the start, only the hypothesis can change."""
-    with _conflicts():
-        return _describe(services.update_experiment(_find(key), body, request.auth))
+    return _describe(services.update_experiment(find_experiment(key), body, request.auth))
 
 
 @router.delete("/experiments/{key}", response={204: None})
 def delete_experiment(request: Any, key: str) -> Reply:
     """Drafts only."""
-    with _conflicts():
-        services.delete_experiment(_find(key), request.auth)
+    services.delete_experiment(find_experiment(key), request.auth)
     return Reply(204, None)
 
 
 @router.post("/experiments/{key}/start", response=ExperimentOut)
 def start_experiment(request: Any, key: str) -> dict[str, Any]:
     """Freezes the plan and begins to assign users."""
-    with _conflicts():
-        return _describe(services.start_experiment(_find(key), request.auth))
+    return _describe(services.start_experiment(find_experiment(key), request.auth))
 
 
 @router.post("/experiments/{key}/stop", response=ExperimentOut)
 def stop_experiment(request: Any, key: str) -> dict[str, Any]:
     """Ends assignment for good. Later searches do not count."""
-    with _conflicts():
-        return _describe(services.stop_experiment(_find(key), request.auth))
+    return _describe(services.stop_experiment(find_experiment(key), request.auth))
 
 
-def _find(key: str) -> Experiment:
+def find_experiment(key: str) -> Experiment:
     try:
         return Experiment.objects.get(key=key)
     except Experiment.DoesNotExist:
         raise HttpError(404, f"There is no experiment “{key}”.") from None
-
-
-@contextmanager
-def _conflicts() -> Iterator[None]:
-    try:
-        yield
-    except services.Conflict as conflict:
-        raise HttpError(409, str(conflict)) from None
 
 
 def _describe(experiment: Experiment) -> dict[str, Any]:

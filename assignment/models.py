@@ -78,7 +78,9 @@ class Experiment(models.Model):
     def analysis_plan(self) -> Plan:
         """The plan as frozen at the start, with the stop once there is one. For a draft, the plan it would get."""
         plan = msgspec.json.decode(self.frozen_plan, type=Plan) if self.frozen_plan else self._draft_plan()
-        return msgspec.structs.replace(plan, started_at=self.started_at, stopped_at=self.stopped_at)
+        return msgspec.structs.replace(
+            plan, assigned_elsewhere=self.assigned_elsewhere, started_at=self.started_at, stopped_at=self.stopped_at
+        )
 
     def _draft_plan(self) -> Plan:
         variants = self.design["variants"]

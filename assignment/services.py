@@ -15,7 +15,7 @@ from accounts.audit import Actor
 from accounts.models import User
 from assignment import running
 from assignment.definition import Definition, validate
-from assignment.models import Experiment, Status
+from assignment.models import Experiment, Status, new_seed
 
 FROZEN = "The plan was frozen when the experiment started. Only the hypothesis can change."
 
@@ -25,11 +25,13 @@ class Conflict(Exception):
 
 
 @transaction.atomic
-def create_experiment(definition: dict[str, Any], actor: Actor) -> Experiment:
+def create_experiment(definition: dict[str, Any], actor: Actor, seed: str | None = None) -> Experiment:
     """A draft or, with `started_at`, an experiment that is assigned elsewhere and has run since then."""
     valid = validate(definition)
     with _unique_key():
-        experiment = Experiment.objects.create(owner=actor if isinstance(actor, User) else None, **_columns(valid))
+        experiment = Experiment.objects.create(
+            owner=actor if isinstance(actor, User) else None, seed=seed or new_seed(), **_columns(valid)
+        )
     _record(experiment, "create", actor)
     _adopt_dates(experiment, valid, actor)
     return experiment

@@ -87,9 +87,7 @@ def preflight_events(request: HttpRequest) -> HttpResponse:
 
 
 def _body(request: HttpRequest) -> bytes:
-    # Django reads nothing of a body with no stated length, while the server knows where a chunked one ends.
-    chunked = "chunked" in request.headers.get("Transfer-Encoding", "").lower()
-    body = _read(request.META["wsgi.input"] if chunked else request, limits.REQUEST_BYTES, "The request")
+    body = _read(request, limits.REQUEST_BYTES, "The request")
     if body.startswith(GZIP_MAGIC):
         try:
             body = _read(gzip.GzipFile(fileobj=io.BytesIO(body)), limits.DECOMPRESSED_BYTES, "The decompressed request")

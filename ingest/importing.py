@@ -48,6 +48,8 @@ class Imported:
 
 def import_files(paths: Sequence[FilePath], on_progress: OnProgress | None = None) -> Imported:
     """Store the good events of all the files, or nothing if one cannot be read. A file imported before is skipped."""
+    if not paths:
+        return Imported([])
     files = [FileImport(str(path), _digest(path)) for path in paths]
     with leases.hold(store.WRITER_LEASE, wait=True):
         writer = store.Writer()

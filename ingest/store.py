@@ -5,6 +5,7 @@ deltalake does not survive a fork once a table is open, so nothing here may run 
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -32,6 +33,14 @@ def current() -> StoreVersion | None:
     table = _open()
     files = table.file_uris() if table else []
     return StoreVersion(table.version(), files) if table and files else None
+
+
+def earliest_event_since(version: int) -> datetime | None:
+    """The earliest time among the events that arrived after a version. Older files are not opened."""
+    if (table := _open()) is None:
+        return None
+    parts = table.to_pyarrow_dataset().to_batches(columns=["timestamp"], filter=pc.field("arrival") > version)
+    return min((pc.min(part["timestamp"]).as_py() for part in parts if len(part)), default=None)
 
 
 def _open() -> "DeltaTable | None":

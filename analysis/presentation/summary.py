@@ -188,7 +188,8 @@ class Summary:
 
     @property
     def users(self) -> str:
-        return numbers.count(sum(self.result.users.values()))
+        total = sum(self.result.users.values())
+        return f"{numbers.count(total)} {'user' if total == 1 else 'users'}"
 
     @property
     def arms(self) -> list[Arm]:

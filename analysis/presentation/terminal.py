@@ -13,7 +13,7 @@ STYLES = {"good": "green", "bad": "red", "warn": "yellow", "muted": ""}
 
 def print_result(result: Result, console: Console) -> None:
     summary = Summary(result)
-    console.print(_text(result.experiment, "bold") + _text(f"  {summary.users} users", "dim"))
+    console.print(_text(result.experiment, "bold") + _text(f"  {summary.users}", "dim"))
     console.print(_text(", ".join(f"{arm.name} {arm.users} ({arm.share})" for arm in summary.arms), "dim"))
     if summary.data:
         console.print(_text("; ".join(summary.data), "dim"))

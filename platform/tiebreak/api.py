@@ -12,6 +12,7 @@ from ninja import NinjaAPI, Swagger, errors
 
 from accounts.auth import KeyAuth
 from accounts.models import KeyRole
+from assignment.services import Conflict
 from ingest.errors import InputError
 
 
@@ -85,6 +86,11 @@ def _unusable(request: HttpRequest, error: Any) -> HttpResponse:
 @api.exception_handler(Http404)
 def _missing(request: HttpRequest, error: Any) -> HttpResponse:
     return error_response(404, str(error) or "Not found.")
+
+
+@api.exception_handler(Conflict)
+def _conflicting(request: HttpRequest, error: Any) -> HttpResponse:
+    return error_response(409, str(error))
 
 
 @api.exception_handler(RequestDataTooBig)

@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import click
 from django.core import checks
@@ -105,7 +106,12 @@ def _processes(host: str, address: str, port: int) -> Iterator[Supervisor]:
         waiting(queue)  # Creates the broker's tables, which the children would race to do.
     names = os.environ.get("TIEBREAK_ALLOWED_HOSTS") or ("*" if _listens_everywhere(address) else "")
     hosts = f"{names} {_in_url(host)} {_in_url(address)}"
-    env = {**os.environ, "TIEBREAK_HOME": str(paths.home()), "TIEBREAK_ALLOWED_HOSTS": hosts}
+    env = {
+        **os.environ,
+        "TIEBREAK_HOME": str(paths.home()),
+        "TIEBREAK_ALLOWED_HOSTS": hosts,
+        "TIEBREAK_COMMAND": _command(),
+    }
     supervisor = Supervisor([["web", address, str(port)], *(["worker", queue] for queue in QUEUES), ["beat"]], env)
     try:
         yield supervisor
@@ -157,5 +163,6 @@ def _announce(url: str) -> None:
 
 def _command() -> str:
     """What to type in another terminal to reach this installation."""
-    program = "tiebreak" if shutil.which("tiebreak") else shlex.quote(sys.argv[0])
+    own, on_path = Path(sys.argv[0]).resolve(), shutil.which("tiebreak")
+    program = "tiebreak" if on_path and Path(on_path).resolve() == own else shlex.quote(str(own))
     return f"TIEBREAK_HOME={shlex.quote(str(paths.home()))} {program}" if os.environ.get("TIEBREAK_HOME") else program

@@ -63,10 +63,13 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "tiebreak.context.command",
             ]
         },
     }
 ]
+# What to type to run this installation's commands. `tiebreak serve` works it out for its children.
+COMMAND = os.environ.get("TIEBREAK_COMMAND", "tiebreak")
 FORM_RENDERER = "tiebreak.forms.Renderer"
 
 DATABASES = {

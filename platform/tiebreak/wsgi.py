@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.core.handlers import wsgi
 
+from ingest.validation import check_records
 from tiebreak import boot
 
 
@@ -23,5 +24,9 @@ class Handler(wsgi.WSGIHandler):
 
 
 boot.setup()
-import_module(settings.ROOT_URLCONF)  # Now, so that the first request is as quick as the rest.
+# Django and PyArrow load much on first use, which can take longer than a caller waits for an exposure to be logged.
+import_module(settings.ROOT_URLCONF)
+check_records(
+    [{"type": "exposure", "user_id": "u", "timestamp": "2026-01-01T00:00:00Z", "experiment": "e", "variant": "v"}]
+)
 application = Handler()

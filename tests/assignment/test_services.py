@@ -45,6 +45,8 @@ def test_an_experiment_assigned_elsewhere_has_its_weights_and_dates():
     experiment = create(variants=variants(99_999, 1), started_at="2024-03-01", stopped_at="2024-03-15")
     plan = experiment.analysis_plan()
     assert (experiment.status, plan.split) == ("stopped", {"v0": 99_999, "v1": 1})
+    assert plan.assigned_elsewhere
+    assert not services.start_experiment(create(key="own"), None).analysis_plan().assigned_elsewhere
     assert (plan.started_at, plan.stopped_at) == (datetime(2024, 3, 1, tzinfo=UTC), datetime(2024, 3, 15, tzinfo=UTC))
 
 

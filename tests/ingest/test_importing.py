@@ -47,3 +47,8 @@ def test_the_command_reports_reasons_and_rows(log, monkeypatch):
     summary = json.loads(CliRunner().invoke(import_, [str(log), "--json"]).stdout)
     assert (summary["accepted"], summary["rejected"]) == (1, 1)
     assert summary["files"][0]["reasons"] == [{"reason": "user_id is required", "count": 1, "first_rows": [2]}]
+
+
+def test_no_files_is_an_empty_import():
+    assert import_files([]).accepted == 0
+    assert store.current() is None

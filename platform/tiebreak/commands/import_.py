@@ -3,6 +3,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tiebreak.commands.progress import progress_bar
+
 if TYPE_CHECKING:
     from ingest.importing import FileImport, Imported
 
@@ -26,18 +28,13 @@ def import_(files: tuple[str, ...], as_json: bool) -> None:
 
 
 def _import_with_progress(files: tuple[str, ...]) -> "Imported":
-    from rich.console import Console
-    from rich.progress import Progress
-
     from tiebreak import boot
 
     boot.ready()
     from ingest.importing import import_files
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Importing", total=1)
-        return import_files(files, lambda fraction: progress.update(task, completed=fraction))
+    with progress_bar() as report:
+        return import_files(files, lambda fraction: report(fraction, "Importing"))
 
 
 def _file_json(file: "FileImport") -> dict[str, Any]:

@@ -33,8 +33,7 @@ def seed(stories: Sequence[Story] = STORIES) -> None:
         (story, experiment) for story, experiment in pairs if experiment.is_draft and story.status != Status.DRAFT
     ]
     with TemporaryDirectory() as folder:
-        if files := [_write_events(story, experiment, Path(folder)) for story, experiment in waiting]:
-            import_files(files)
+        import_files([_write_events(story, experiment, Path(folder)) for story, experiment in waiting])
     for story, experiment in waiting:
         _start(story, experiment)
     done.touch()
@@ -44,13 +43,10 @@ def _stored(story: Story) -> Experiment | None:
     return Experiment.objects.filter(key=story.scenario.experiment).first()
 
 
-@transaction.atomic
 def _create(story: Story) -> Experiment:
-    experiment = services.create_experiment(story.definition(), first_admin())
     # With a random seed, one demo in twenty would show a false positive in place of its flat result.
-    experiment.seed = f"{zlib.crc32(experiment.key.encode()):016x}"
-    experiment.save(update_fields=["seed"])
-    return experiment
+    fixed_seed = f"{zlib.crc32(story.scenario.experiment.encode()):016x}"
+    return services.create_experiment(story.definition(), first_admin(), fixed_seed)
 
 
 def _start_time(story: Story, experiment: Experiment) -> datetime:
