@@ -11,11 +11,12 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from analysis import arrow_files
 from analysis.stats.moments import Moments
 
 SQL = Path(__file__).parent / "sql"
 # Past this DuckDB spills to the scratch folder, so the size of a log is bounded by the disk alone.
-MEMORY_LIMIT = "1GB"
+MEMORY_LIMIT = "1400MB"
 BATCH_ROWS = 32_768
 
 Values = Mapping[str, Any]
@@ -26,7 +27,10 @@ class Engine:
         self._db = connection
 
     def attach_files(self, name: str, files: Sequence[str]) -> None:
-        self._db.read_parquet(list(files), hive_partitioning=False).create_view(name)
+        if files[0].endswith(arrow_files.SUFFIX):
+            self._db.register(name, arrow_files.ArrowFiles(files))
+        else:
+            self._db.read_parquet(list(files), hive_partitioning=False).create_view(name)
 
     def attach_table(self, name: str, table: pa.Table) -> None:
         self._db.register(name, table)
@@ -37,7 +41,7 @@ class Engine:
             self._db.execute(statement, _bound(statement, values))
 
     def run_script(self, name: str, values: Values | None = None) -> None:
-        self.run((SQL / f"{name}.sql").read_text(encoding="utf-8"), values)
+        self.run(_script(name), values)
 
     def rows(self, sql: str, values: Values | None = None) -> list[tuple[Any, ...]]:
         return self._query(sql, values).fetchall()
@@ -64,6 +68,10 @@ class Engine:
         return self._db.sql(statement, params=_bound(statement, values))
 
 
+def _script(name: str) -> str:
+    return (SQL / f"{name}.sql").read_text(encoding="utf-8")
+
+
 def _bound(statement: duckdb.Statement, values: Values | None) -> dict[str, Any]:
     return {name: (values or {})[name] for name in statement.named_parameters}
 
@@ -76,7 +84,6 @@ def connect(scratch: Path | None = None) -> Iterator[Engine]:
         config: dict[str, Any] = {
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": spill,
-            "preserve_insertion_order": False,
             "enable_external_file_cache": False,
             "autoinstall_known_extensions": False,
         }

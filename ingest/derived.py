@@ -27,6 +27,11 @@ def query_text(queries: pa.Array) -> pa.Array:
     return pc.replace_with_mask(distinct, odd, normalised).take(encoded.indices)
 
 
+def first_result(results: pa.Array) -> pa.Array:
+    empty = pc.list_value_length(results).fill_null(0).to_numpy() == 0
+    return results.values.take(pa.array(results.offsets.to_numpy()[:-1], mask=empty))
+
+
 def rankings_differ_at(rankings: pa.Array) -> pa.Array:
     """Two rankings differ first where some pair of neighbours does, so only neighbours are compared."""
     counts = np.diff(rankings.offsets.to_numpy())

@@ -33,6 +33,8 @@ EVENT_SCHEMA = pa.schema(
         ("query_text", pa.string()),
         # The length of `results`; null without them.
         ("results_shown", pa.int32()),
+        # The first of `results`, which tells a list shown again from a new one.
+        ("first_result", pa.string()),
         # The first rank, from 1, at which any two of `rankings` differ; 0 when all agree; null with fewer than two.
         ("rankings_differ_at", pa.int32()),
     ]

@@ -114,5 +114,6 @@ def _derive(columns: Columns, is_search: np.ndarray) -> None:
         columns["query_text"] = derived.query_text(columns["query"])
     if "results" in columns:
         columns["results_shown"] = pc.list_value_length(columns["results"])
+        columns["first_result"] = derived.first_result(columns["results"])
     if "rankings" in columns:
         columns["rankings_differ_at"] = derived.rankings_differ_at(columns["rankings"])

@@ -5,15 +5,12 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-
+from analysis import arrow_files
 from analysis import engine as engines
 from analysis.files.options import Options, choose_split, listed
 from analysis.pipeline import analyse_events
 from analysis.result import Result
-from analysis.searches import Progress, attach_events
+from analysis.searches import Progress, attach_events, for_scanning
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
 from assignment.plan import Plan
 from ingest.errors import InputError
@@ -39,7 +36,8 @@ def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress)
 
 def _spool(batches: Iterable[Checked], folder: Path) -> tuple[list[str], int]:
     """Write each batch while the next one is read."""
-    files, rejected, first_reason = [], 0, None
+    files: list[str] = []
+    rejected, first_reason = 0, None
     writing: Future[None] | None = None
     with ThreadPoolExecutor(1) as writer:
         for batch in batches:
@@ -48,21 +46,13 @@ def _spool(batches: Iterable[Checked], folder: Path) -> tuple[list[str], int]:
             if writing:
                 writing.result()
             if batch.events.num_rows:
-                files.append(str(folder / f"{len(files)}.parquet"))
-                writing = writer.submit(_write, batch.events, files[-1])
+                files.append(str(folder / f"{len(files)}{arrow_files.SUFFIX}"))
+                writing = writer.submit(arrow_files.write, for_scanning(batch.events), files[-1])
     if not writing:
         cause = f"all {rejected:,} rows were rejected, the first because of this: {first_reason}"
         raise InputError(f"There are no events to analyse: {cause if rejected else 'the input is empty'}.")
     writing.result()
     return files, rejected
-
-
-def _write(events: pa.Table, path: str) -> None:
-    """One row group for each type of event, so that a scan for one type skips the others."""
-    with pq.ParquetWriter(
-        path, events.schema, compression="none", use_dictionary=False, write_statistics=["type"]
-    ) as file:
-        file.write_table(events)
 
 
 def _plan(files: Sequence[str], options: Options) -> Plan:
