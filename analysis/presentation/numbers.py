@@ -66,3 +66,8 @@ def share(fraction: float) -> str:
 
 def count(number: float) -> str:
     return f"{number:,.0f}"
+
+
+def counted(number: int, things: str) -> str:
+    """`things` marks its plural ending with {s}."""
+    return f"{count(number)} {things.format(s='' if number == 1 else 's')}"

@@ -37,14 +37,14 @@ COUNTED = {
     "timed_searches": "searches",
 }
 DATA_LABELS = {
-    "events": "events",
-    "duplicates": "duplicates dropped",
+    "events": "event{s}",
+    "duplicates": "duplicate{s} dropped",
     "rejected": "rejected",
-    "orphan_clicks": "clicks with no search",
-    "orphan_dwells": "dwell reports with no search",
-    "unknown_variant_users": "users of an unknown variant left out",
-    "multi_variant_users": "users in several variants left out",
-    "open_sessions": "sessions still open, not counted yet",
+    "orphan_clicks": "click{s} with no search",
+    "orphan_dwells": "dwell report{s} with no search",
+    "unknown_variant_users": "user{s} of an unknown variant left out",
+    "multi_variant_users": "user{s} in several variants left out",
+    "open_sessions": "session{s} still open, not counted yet",
 }
 
 
@@ -188,8 +188,7 @@ class Summary:
 
     @property
     def users(self) -> str:
-        total = sum(self.result.users.values())
-        return f"{numbers.count(total)} {'user' if total == 1 else 'users'}"
+        return numbers.counted(sum(self.result.users.values()), "user{s}")
 
     @property
     def arms(self) -> list[Arm]:
@@ -204,7 +203,7 @@ class Summary:
     def data(self) -> list[str]:
         """What was read and what was set aside, leaving out what did not occur."""
         found = {label: getattr(self.result.data, name) for name, label in DATA_LABELS.items()}
-        notes = [f"{numbers.count(number)} {label}" for label, number in found.items() if number]
+        notes = [numbers.counted(number, label) for label, number in found.items() if number]
         if self.result.trigger_rate is not None:
             notes.append(f"{numbers.share(self.result.trigger_rate)} of searches triggered")
         return notes

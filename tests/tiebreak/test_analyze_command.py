@@ -54,7 +54,8 @@ def test_an_event_log_gives_the_totals_of_the_worked_cases():
 
 def test_the_terminal_and_the_report_show_the_result(tmp_path):
     outcome = analyze(LOG, "--plain", "--html", tmp_path / "report.html")
-    assert "41.2%" in outcome.stdout or "41.18%" in outcome.stdout
+    # 7 of 17 and 3 of 16 searches, in whole percentages since the interval is tens of points wide.
+    assert "41% 19%" in " ".join(outcome.stdout.split())
     assert "Satisfied clicks" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

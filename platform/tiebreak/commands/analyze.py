@@ -67,14 +67,7 @@ def analyze(
 
 
 def _show(result: Result, as_json: bool, html: Path | None) -> None:
-    if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(result)))
-    else:
-        from rich.console import Console
-
-        from analysis.presentation.terminal import print_result
-
-        print_result(result, Console())
+    # The report comes first, since printing ends the command when a reader such as `head` closes the pipe.
     if html:
         from analysis.presentation.report import render_report
 
@@ -83,3 +76,11 @@ def _show(result: Result, as_json: bool, html: Path | None) -> None:
         except OSError as error:
             raise click.FileError(str(html), error.strerror) from error
         click.echo(f"Wrote {html}", err=True)
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(result)))
+    else:
+        from rich.console import Console
+
+        from analysis.presentation.terminal import print_result
+
+        print_result(result, Console())
