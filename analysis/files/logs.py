@@ -1,21 +1,19 @@
 """Analysis of event logs: the server's readers, SQL and statistics, over a temporary copy."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
 
-from analysis import arrow_files
 from analysis import engine as engines
 from analysis.files.options import Options, choose_split, listed
+from analysis.files.spool import spool
 from analysis.pipeline import analyse_events
 from analysis.result import Result
-from analysis.searches import Progress, attach_events, for_scanning
+from analysis.searches import Progress, attach_events
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
 from assignment.plan import Plan
 from ingest.errors import InputError
 from ingest.files import read_events
-from ingest.validation import Checked
 
 READING_SHARE = 0.4
 
@@ -25,34 +23,13 @@ def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress)
         raise InputError(f"--primary names {options.primary!r}, but the metrics are {listed(BUILT_IN)}.")
     with tempfile.TemporaryDirectory(prefix="tiebreak-") as folder:
         batches = read_events(paths, lambda fraction: on_progress(READING_SHARE * fraction, "Reading events"))
-        files, rejected = _spool(batches, Path(folder))
+        files, rejected = spool(batches, Path(folder))
         return analyse_events(
             files,
             _plan(files, options),
             rejected=rejected,
             on_progress=lambda fraction, step: on_progress(READING_SHARE + (1 - READING_SHARE) * fraction, step),
         )
-
-
-def _spool(batches: Iterable[Checked], folder: Path) -> tuple[list[str], int]:
-    """Write each batch while the next one is read."""
-    files: list[str] = []
-    rejected, first_reason = 0, None
-    writing: Future[None] | None = None
-    with ThreadPoolExecutor(1) as writer:
-        for batch in batches:
-            rejected += len(batch.rejected)
-            first_reason = first_reason or next((rejection.reason for rejection in batch.rejected), None)
-            if writing:
-                writing.result()
-            if batch.events.num_rows:
-                files.append(str(folder / f"{len(files)}{arrow_files.SUFFIX}"))
-                writing = writer.submit(arrow_files.write, for_scanning(batch.events), files[-1])
-    if not writing:
-        cause = f"all {rejected:,} rows were rejected, the first because of this: {first_reason}"
-        raise InputError(f"There are no events to analyse: {cause if rejected else 'the input is empty'}.")
-    writing.result()
-    return files, rejected
 
 
 def _plan(files: Sequence[str], options: Options) -> Plan:
