@@ -1,6 +1,6 @@
 """The result of an analysis: the JSON of the API and of `tiebreak analyze`, and all that a page reads."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from assignment.metrics import Metric
 Scope = Literal["all", "user", "search"]
 Decision = Literal["ship", "keep_running", "no_gain", "stop", "invalid"]
 Role = Literal["primary", "guardrail", "secondary"]
+Safety = Literal["safe", "unproven", "harmed"]
 Interval = tuple[float, float]
 
 
@@ -22,13 +23,17 @@ class Relative(Part, frozen=True):
     ci: Interval | None = None
 
 
-class MetricRow(Part, frozen=True):
-    """One metric of one variant against the control."""
+class Overall(Part, frozen=True):
+    """A triggered effect spread over all traffic."""
 
-    metric: str
-    variant: str
-    scope: Scope
-    role: Role
+    delta: float
+    std_error: float
+    ci: Interval
+
+
+class Comparison(Part, frozen=True, kw_only=True):
+    """A variant against the control, in one scope."""
+
     control_value: float | None = None
     value: float | None = None
     # The totals of the metric's denominator, such as searches.
@@ -39,8 +44,69 @@ class MetricRow(Part, frozen=True):
     ci: Interval | None = None
     p_value: float | None = None
     relative: Relative | None = None
-    margin: float | None = None
+    # Whether there is a difference, after allowing for repeated looks and for the other comparisons.
+    significant: bool = False
+    # Whether there are too few users to trust the interval.
+    approximate: bool = False
     unavailable: str | None = None
+
+
+class MetricRow(Comparison, frozen=True, kw_only=True):
+    """One metric of one variant, in the scope that the verdict uses."""
+
+    metric: str
+    variant: str
+    scope: Scope
+    role: Role
+    margin: float | None = None
+    safety: Safety | None = None
+    # Each user's value was held to at most this.
+    cap: float | None = None
+    overall: Overall | None = None
+    user_scope: Comparison | None = None
+
+
+class SegmentRow(Comparison, frozen=True, kw_only=True):
+    segment: str
+    users: int
+
+
+class Segmentation(Part, frozen=True):
+    """One metric of one variant, split by one attribute as it was at first exposure. Exploratory."""
+
+    attribute: str
+    metric: str
+    variant: str
+    rows: list[SegmentRow]
+    # The test of whether the effect differs between the rows, and its outcome with the false discovery rate controlled.
+    p_value: float | None = None
+    differs: bool = False
+
+
+class Savings(Part, frozen=True):
+    """How many times more users the plain test would need for the primary metric's precision."""
+
+    trigger: float | None
+    covariates: float | None
+    message: str
+
+
+class Look(Part, frozen=True):
+    # The share of the plan that had been used, and the amount of data, in any unit.
+    spent: float
+    information: float
+
+
+class Monitoring(Part, frozen=True):
+    """How repeated looks were allowed for, and what the next refresh must remember."""
+
+    method: Literal["one_look", "group_sequential", "always_valid"]
+    day: int | None = None
+    looks: list[Look] = []
+    # Why the verdict comes from a wider scope than the trigger's. It holds from then on.
+    fallback: str | None = None
+    # When the plan ended. The verdicts are frozen from then on.
+    ended_at: datetime | None = None
 
 
 class TrendPoint(Part, frozen=True):
@@ -55,10 +121,21 @@ class TrendPoint(Part, frozen=True):
     ci: Interval | None = None
 
 
+class SampleSlice(Part, frozen=True):
+    """The users of one day of first exposure, one segment or one cleaning step."""
+
+    by: Literal["day", "segment", "step"]
+    label: str
+    users: dict[str, int]
+    p_value: float | None
+
+
 class SampleRatio(Part, frozen=True):
     p_value: float | None
     passed: bool
     expected: dict[str, float]
+    triggered_p_value: float | None = None
+    breakdown: list[SampleSlice] = []
 
 
 class Verdict(Part, frozen=True):
@@ -80,6 +157,7 @@ class DataCounts(Struct, frozen=True, kw_only=True):
     orphan_dwells: int = 0
     multi_variant_users: int = 0
     unknown_variant_users: int = 0
+    bots: int = 0
     open_sessions: int = 0
 
 
@@ -93,5 +171,8 @@ class Result(Struct, frozen=True, kw_only=True):
     metrics: list[MetricRow]
     health: list[Check]
     data: DataCounts
+    monitoring: Monitoring = Monitoring("one_look")
+    savings: Savings | None = None
+    segments: list[Segmentation] = []
     trend: list[TrendPoint] = []
     definitions: dict[str, Metric]

@@ -1,6 +1,6 @@
 """What each metric means. Its SQL is in `analysis`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -8,7 +8,15 @@ Better = Literal["higher", "lower", "neither"]
 Unit = Literal["rate", "seconds", "milliseconds", "number"]
 
 
-class Metric(Struct, frozen=True):
+class EventSum(Struct, frozen=True):
+    """One user's events of a type that meet a condition on their attributes: any at all, their count or their value."""
+
+    event: str
+    aggregate: Literal["any", "count", "value"]
+    condition: dict[str, Any] | None = None
+
+
+class Metric(Struct, frozen=True, omit_defaults=True):
     """A ratio of two per-user sums or, with `quantile`, that quantile of the numerator's single values."""
 
     key: str
@@ -19,6 +27,12 @@ class Metric(Struct, frozen=True):
     numerator: str
     denominator: str
     quantile: float | None = None
+    # An analyst's metric. A side that is made of events is named "events"; the other may be users, sessions or searches.
+    top: EventSum | None = None
+    bottom: EventSum | None = None
+    # Its events count for this long after a user's first exposure.
+    window_hours: float | None = None
+    version: int | None = None
 
 
 # fmt: off

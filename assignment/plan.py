@@ -41,7 +41,11 @@ class Plan(Struct, frozen=True, kw_only=True):
     trigger: Trigger | None = None
     thresholds: Thresholds = Thresholds()
     mde: float | None = None
+    # In all variants together. It selects the group-sequential test.
     planned_users: int | None = None
+    whole_weeks: bool = True
+    # The textbook analysis: all traffic, one look, and no covariates, capping, bot removal or multiplicity correction.
+    plain: bool = False
     assigned_elsewhere: bool = False
     started_at: datetime | None = None
     stopped_at: datetime | None = None
