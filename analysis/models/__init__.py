@@ -1,0 +1,5 @@
+from analysis.models import validation
+from analysis.models.job import Job, State
+from analysis.models.snapshots import AppendOnlyError, Refresh, Snapshot
+
+__all__ = ["AppendOnlyError", "Job", "Refresh", "Snapshot", "State", "validation"]
