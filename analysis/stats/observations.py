@@ -7,6 +7,9 @@ import numpy as np
 
 from analysis.stats.moments import Floats, Moments
 
+# A rate from this many searches gets half weight. It is about right for users whose rates have a deviation of 0.2.
+_PRIOR_SEARCHES = 4
+
 
 @dataclass(frozen=True)
 class History:
@@ -21,18 +24,27 @@ class History:
 
 
 def covariates(history: History) -> dict[str, Floats]:
-    """Those that serve every metric."""
-    weight = 1 / (history.searches + 4)
-    return {
-        "searches": history.searches,
-        "satisfied": history.satisfied,
+    """Those that serve every metric.
+
+    A user moves a ratio by how far their own rate is from the mean, times how much they search. So these are the
+    parts of a shrunken rate, alone for the visit that brought the user in, and times the visits still to expect.
+    """
+    weight = 1 / (history.searches + _PRIOR_SEARCHES)
+    rates = {
         "experience": history.searches * weight,
+        "clicked_share": history.clicked * weight,
         "satisfied_share": history.satisfied * weight,
-        "days_left": history.days_left,
     }
+    activity = (history.sessions + 1) * history.days_left
+    return {**rates, "activity": activity, **{f"{name}_by_activity": rate * activity for name, rate in rates.items()}}
 
 
 def observe(numerator: Floats, denominator: Floats, adjust_by: Mapping[str, Floats], cap: float | None) -> Moments:
     """`adjust_by` has the shared covariates and, where it is known, the metric's own past as `past_*`."""
-    capped = numerator if cap is None else np.clip(numerator, -cap, cap)
-    return Moments.from_columns({"numerator": capped, "denominator": denominator, **adjust_by})
+    columns = {"numerator": numerator, "denominator": denominator, **adjust_by}
+    if cap is not None:
+        # An uncapped past would bring the heavy tail back in through the adjustment.
+        columns |= {
+            name: np.clip(columns[name], -cap, cap) for name in columns.keys() & {"numerator", "past_numerator"}
+        }
+    return Moments.from_columns(columns)

@@ -12,11 +12,21 @@ def user_sums(behaviour: Behaviour, rows: np.ndarray | None = None) -> dict[str,
     `rows` picks the searches that count: by default those of the experiment, while `searches.time < 0` gives the
     history and `(0 <= searches.day) & (searches.day < 3)` an early look. `users` is 1 for a user with such a search.
     """
-    searches = behaviour.searches.where(np.flatnonzero(behaviour.searches.time >= 0 if rows is None else rows))
-    size = len(behaviour.users.number)
-    sums = {name: np.bincount(searches.user, values, size) for name, values in _search_values(searches).items()}
+    rows = np.flatnonzero(behaviour.searches.time >= 0 if rows is None else rows)
+    user, size = behaviour.searches.user[rows], len(behaviour.users.number)
+    return {name: np.bincount(user, values, size) for name, values in summands(behaviour, rows).items()}
+
+
+def summands(behaviour: Behaviour, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """What each of these searches adds to its user's sums. A session's part goes with its first search."""
+    searches = behaviour.searches.where(rows)
     midnight = behaviour.scenario.start.timestamp() * 1000 % DAY_MS
-    return {"users": (sums["searches"] > 0).astype(float), **sums, **_session_sums(searches, size, midnight)}
+    values = {"users": run_starts(searches.user), **_search_values(searches)}
+    opens = run_starts(searches.session)
+    for name, by_session in _session_values(searches, len(behaviour.users.number), midnight).items():
+        values[name] = np.zeros(len(opens))
+        values[name][opens] = by_session
+    return values
 
 
 def _search_values(searches: Searches) -> dict[str, np.ndarray]:
@@ -41,16 +51,16 @@ def _search_values(searches: Searches) -> dict[str, np.ndarray]:
     }
 
 
-def _session_sums(searches: Searches, size: int, since_midnight_ms: float) -> dict[str, np.ndarray]:
+def _session_values(searches: Searches, size: int, since_midnight_ms: float) -> dict[str, np.ndarray]:
     opens, satisfied = run_starts(searches.session), searches.satisfied
     user, start, session = searches.user[opens], searches.time[opens], np.cumsum(opens) - 1
     wait = earliest(session[satisfied], searches.satisfied_click_time[satisfied], len(user)) - start
     day = (start + since_midnight_ms) // DAY_MS
-    values = {
+    later = day > earliest(user, day, size)[user]
+    return {
         "sessions": np.ones(len(user)),
         "successful_sessions": np.bincount(session, satisfied | searches.good_abandonment, len(user)) > 0,
         "satisfied_sessions": np.isfinite(wait),
         "success_seconds": np.where(np.isfinite(wait), wait / 1000, 0),
+        "returned": start == earliest(user[later], start[later], size)[user],
     }
-    returned = np.bincount(user, day > earliest(user, day, size)[user], size) > 0
-    return {"returned": returned.astype(float), **{name: np.bincount(user, v, size) for name, v in values.items()}}
