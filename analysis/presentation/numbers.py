@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from analysis.result import Interval, MetricRow
+from analysis.result import Comparison, Interval
 from assignment.metrics import Unit
 
 # For each unit: the factor, then what follows a value and what follows a difference.
@@ -47,7 +47,7 @@ class Format:
         return ("−" if number < 0 else "") + f"{abs(number) * self.factor:,.{self.decimals}f}"
 
 
-def format_for(row: MetricRow, unit: Unit) -> Format:
+def format_for(row: Comparison, unit: Unit) -> Format:
     """Show two digits of the uncertainty, as more would be noise. With no interval, show three of the values."""
     factor, *suffixes = UNITS[unit]
     size = (row.ci[1] - row.ci[0]) / 2 if row.ci else 0

@@ -1,0 +1,69 @@
+"""Checks on what was logged and what had to be left out."""
+
+from datetime import timedelta
+
+from analysis.evidence import Evidence
+from analysis.health.wording import users
+from analysis.result import Check
+from assignment.plan import Plan
+
+TOLERATED_SHARE = 0.01
+STALE_AFTER = timedelta(hours=24)
+
+
+def multiple_variants(evidence: Evidence) -> Check | None:
+    count, exposed = evidence.data.multi_variant_users, _exposed(evidence)
+    if not count:
+        return Check("multiple_variants", True, "No user was in several variants.") if exposed else None
+    found = f"Left out for being in several variants: {users(count)} ({count / exposed:.2%})."
+    if count <= TOLERATED_SHARE * exposed:
+        return Check("multiple_variants", True, f"{found} Up to {TOLERATED_SHARE:.0%} is tolerated.")
+    advice = "Check that a user keeps one id, and that the split and its salt did not change during the experiment."
+    return Check("multiple_variants", False, f"{found} Above {TOLERATED_SHARE:.0%}, the rest may be biased. {advice}")
+
+
+def unknown_variants(evidence: Evidence, plan: Plan) -> Check | None:
+    if not (count := evidence.data.unknown_variant_users):
+        return None
+    message = (
+        f"Left out for a variant that is not in the plan: {users(count)}. "
+        f"Check the names in the exposures against {', '.join(plan.split)}."
+    )
+    return Check("unknown_variants", False, message)
+
+
+def rejected_events(evidence: Evidence) -> Check | None:
+    count = evidence.data.rejected
+    if not count or (share := count / (count + evidence.data.events)) <= TOLERATED_SHARE:
+        return None
+    message = (
+        f"{share:.1%} of the events ({count:,}) were rejected. If they fall on one arm or one type of event, the "
+        "effects are biased: read the reasons given for them, and mend those rows."
+    )
+    return Check("rejected_events", False, message)
+
+
+def stale_data(evidence: Evidence, plan: Plan) -> Check | None:
+    if evidence.cutoff is None or evidence.last_event is None or plan.stopped_at:
+        return None
+    if evidence.cutoff - evidence.last_event <= STALE_AFTER:
+        return Check("stale_data", True, "Events have arrived in the last day.")
+    message = (
+        f"The newest event is from {evidence.last_event:%Y-%m-%d %H:%M %Z}, over a day before this refresh. "
+        "Check that the service still sends events, and that its key has not been revoked."
+    )
+    return Check("stale_data", False, message)
+
+
+def bots(evidence: Evidence) -> Check | None:
+    if not (count := evidence.data.bots):
+        return None
+    share = count / _exposed(evidence)
+    found = f"Left out as bots, by a rule blind to the arm: {users(count)} ({share:.2%})."
+    if count == 1 or share <= 5 * TOLERATED_SHARE:
+        return Check("bots", True, found)
+    return Check("bots", False, f"{found} That is many: check whether several people share one user id.")
+
+
+def _exposed(evidence: Evidence) -> int:
+    return sum(evidence.users) + evidence.data.multi_variant_users + evidence.data.bots
