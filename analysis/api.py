@@ -10,10 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from accounts.auth import KeyAuth
 from analysis.models import State
+from analysis.planning.api import router as planning
 from analysis.refresh import refresh_of, request_refresh
 from assignment.api import find_experiment
 
 router = Router(auth=KeyAuth("admin"), tags=["results"])
+router.add_router("", planning)
 
 
 class RefreshOut(BaseModel):

@@ -1,7 +1,8 @@
 from celery import shared_task
 
 from analysis import jobs, refresh, schedule
-from analysis.models import Refresh
+from analysis.models import Profiling, Refresh
+from analysis.planning import profiling
 
 
 @shared_task
@@ -10,11 +11,18 @@ def refresh_experiment(experiment_id: int) -> None:
 
 
 @shared_task
+def profile_history(job_id: int) -> None:
+    jobs.run(Profiling, job_id, profiling.make_profile)
+
+
+@shared_task
 def sweep() -> None:
     """Wake a worker for all that is due, whether it is new, was dropped or is to be tried again."""
-    jobs.record_crashes(Refresh)
     try:
+        profiling.forget_unused()
         schedule.ask_for_refreshes()
     finally:
-        for job in jobs.due(Refresh):
-            jobs.wake(refresh.TASK, job)
+        for kind, task in [(Refresh, refresh.TASK), (Profiling, profiling.TASK)]:
+            jobs.record_crashes(kind)
+            for job in jobs.due(kind):
+                jobs.wake(task, job)

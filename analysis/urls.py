@@ -1,10 +1,13 @@
 from django.urls import path
 
 from analysis import views
+from analysis.planning import views as planning
 
 app_name = "analysis"
 urlpatterns = [
     path("experiments/<str:key>/results/", views.results, name="results"),
     path("experiments/<str:key>/results/progress/", views.progress, name="progress"),
     path("experiments/<str:key>/results/refresh/", views.refresh, name="refresh"),
+    path("experiments/<str:key>/days-left/", planning.days_left, name="days_left"),
+    path("power/", planning.planner, name="planner"),
 ]

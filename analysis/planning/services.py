@@ -1,0 +1,95 @@
+"""Planning for the page and the API."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from analysis.models import Profiling, Refresh
+from analysis.planning.inputs import NO_HISTORY, assumed_rate
+from analysis.planning.model import Model
+from analysis.planning.profiling import request_profile
+from analysis.planning.question import MOST_DAYS, Question
+from analysis.refresh import refresh_of
+from analysis.stats.power import smallest
+from assignment.definition import validate
+from assignment.models import Experiment
+from assignment.plan import Plan
+from ingest.errors import InputError
+
+EARLIER_EXPERIMENTS = 20
+
+
+class NoHistory(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Remaining:
+    users: int
+    planned_users: int
+    # None while it cannot be told, and infinite past a year.
+    days: float | None = None
+    extrapolated: bool = False
+    measuring: bool = False
+
+
+def draft(definition: dict[str, Any]) -> Experiment:
+    """An unsaved experiment. What has no bearing on its size is left out, so that it need not be filled in yet."""
+    ignored = {"key": "plan", "hypothesis": "", "planned_users": None, "started_at": None, "stopped_at": None}
+    valid = validate(definition | ignored)
+    return Experiment(design=valid.model_dump(), ranges=valid.ranges)
+
+
+def model_of(experiment: Experiment, question: Question) -> Model | Profiling:
+    """What to forecast from or, until the history is profiled, the job to wait for."""
+    plan, traffic = experiment.analysis_plan(), experiment.design["traffic"]
+    rate = assumed_rate(plan, question)
+    if question.baseline is not None:
+        return Model(plan, question, None, traffic)
+    job = request_profile(plan, rate)
+    if profile := job.profile():
+        return Model(plan, question, profile, traffic)
+    if job.state == "idle":
+        raise NoHistory(NO_HISTORY)
+    return job
+
+
+def earlier_trigger_rate(kind: str) -> tuple[str, float] | None:
+    """The key and the trigger rate of the latest experiment with this kind of trigger."""
+    refreshes = Refresh.objects.filter(experiment__design__trigger__kind=kind).exclude(latest=None)
+    for job in refreshes.order_by("-experiment__started_at")[:EARLIER_EXPERIMENTS]:
+        if job.latest and (rate := job.latest.result().trigger_rate):
+            return job.experiment.key, float(f"{rate:.2g}")
+    return None
+
+
+def remaining(experiment: Experiment) -> Remaining | None:
+    """How far a running plan has to go: its own users so far, grown along the history's curve."""
+    plan, snapshot = experiment.analysis_plan(), refresh_of(experiment).latest
+    if not (plan.planned_users and plan.started_at and snapshot) or plan.stopped_at:
+        return None
+    result = snapshot.result()
+    users, elapsed = sum(result.users.values()), (snapshot.cutoff - plan.started_at).total_seconds() / 86_400
+    if result.monitoring.ended_at:
+        return None
+    if users >= plan.planned_users:
+        return Remaining(users, plan.planned_users, _days_left(plan, elapsed))
+    if elapsed < 1 or not users:
+        return Remaining(users, plan.planned_users)
+    # Users accumulate alike whatever is measured, so every experiment shares one profile for this.
+    job = request_profile(Plan(experiment="", split={}), None)
+    if (profile := job.profile()) is None:
+        return Remaining(users, plan.planned_users, measuring=job.state in ("queued", "running"))
+    wanted = profile.users(elapsed) * plan.planned_users / users
+    end = smallest(lambda days: profile.users(days) >= wanted, elapsed, elapsed + MOST_DAYS)
+    days = _days_left(plan, end) if end else math.inf
+    return Remaining(users, plan.planned_users, days, extrapolated=not profile.covers(end or math.inf))
+
+
+def _days_left(plan: Plan, end: float) -> int:
+    """Until the end of the week in which the plan is filled, `end` days from its start."""
+    step, now = 7 if plan.whole_weeks else 1, timezone.now()
+    passed = (now - (plan.started_at or now)).total_seconds() / 86_400
+    return max(math.ceil(step * math.ceil(end / step) - passed), 0)
