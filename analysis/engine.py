@@ -1,9 +1,9 @@
 """Runs the metric SQL on DuckDB. Only small aggregates and moments come back from it."""
 
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,16 @@ import numpy as np
 import pyarrow as pa
 
 from analysis import arrow_files
-from analysis.stats.moments import Moments
+from analysis.stats.moments import Floats, Moments
 
 SQL = Path(__file__).parent / "sql"
 # Past this DuckDB spills to the scratch folder, so the size of a log is bounded by the disk alone.
 MEMORY_LIMIT = "1400MB"
-BATCH_ROWS = 32_768
+BATCH_ROWS = 65_536
 
 Values = Mapping[str, Any]
+Columns = Mapping[str, Floats]
+Summarise = Callable[[Columns], list[Any]]
 
 
 class Engine:
@@ -49,19 +51,30 @@ class Engine:
     def table(self, sql: str, values: Values | None = None) -> pa.Table:
         return self._query(sql, values).to_arrow_table()
 
-    def moments(self, sql: str, values: Values | None = None) -> dict[int, Moments]:
-        """The moments of a query's columns, for each value of its first column, an integer. Null counts as 0."""
-        groups: dict[int, list[Moments]] = defaultdict(list)
-        for batch in self._query(sql, values).to_arrow_reader(BATCH_ROWS):
+    def fold(self, sql: str, summarise: Summarise, expected: Iterable[int] = ()) -> dict[int, list[Any]]:
+        """Summarise a query's rows a batch at a time, for each value of its first column, and add up the summaries.
+
+        The other columns become floats, with null as 0. An `expected` group with no rows gets the summary of none.
+        """
+        batches = self._query(sql, None).to_arrow_reader(BATCH_ROWS)
+        names = batches.schema.names[1:]
+        totals = dict.fromkeys(expected, summarise(dict.fromkeys(names, np.empty(0))))
+        for batch in batches:
             keys = batch.column(0).to_numpy()
             order = np.argsort(keys, kind="stable")
-            columns = np.array(
-                [column.cast(pa.float64()).fill_null(0).to_numpy()[order] for column in batch.columns[1:]]
-            )
+            columns = [
+                column.cast(pa.float64(), safe=False).fill_null(0).to_numpy()[order] for column in batch.columns[1:]
+            ]
             found, starts = np.unique(keys[order], return_index=True)
-            for key, part in zip(found.tolist(), np.split(columns, starts[1:], axis=1), strict=True):
-                groups[key].append(Moments.of(batch.schema.names[1:], part))
-        return {key: sum(parts[1:], parts[0]) for key, parts in groups.items()}
+            for key, start, end in zip(found.tolist(), starts, [*starts[1:], len(keys)], strict=False):
+                parts = summarise({name: column[start:end] for name, column in zip(names, columns, strict=True)})
+                totals[key] = list(map(add, totals[key], parts)) if key in totals else parts
+        return totals
+
+    def moments(self, sql: str, expected: Iterable[int] = ()) -> dict[int, Moments]:
+        """The moments of a query's columns, for each value of its first column."""
+        folded = self.fold(sql, lambda columns: [Moments.from_columns(columns)], expected)
+        return {key: moments for key, (moments,) in folded.items()}
 
     def _query(self, sql: str, values: Values | None) -> duckdb.DuckDBPyRelation:
         (statement,) = self._db.extract_statements(sql)

@@ -1,25 +1,41 @@
-"""From events to a result: searches, per-user sums, moments, statistics."""
+"""From events to a result: searches, the users who count, per-user sums, moments, statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
 
-from analysis import engine as engines
-from analysis.engine import Engine
+from analysis import breakdowns, census
+from analysis.cohort import select_exposed
+from analysis.engine import Engine, connect
 from analysis.evidence import Evidence
+from analysis.gather import Sums
 from analysis.judge import judge
-from analysis.result import DataCounts, Result
-from analysis.searches import SECOND, Progress, attach_events, build_search_facts, microseconds
-from analysis.stats.estimates import Estimate
-from analysis.stats.moments import Moments
-from analysis.sums import SESSION_SUMS, USER_SUMS, build_user_sums
-from analysis.trend import daily_moments
-from assignment.metrics import HEADLINE, Metric
-from assignment.plan import Plan
+from analysis.result import Result, Scope
+from analysis.searches import DAY, Progress, attach_events, build_search_facts
+from analysis.sums import USER_SUMS
+from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
+from assignment.plan import Plan, Thresholds
 
-FOREVER = 2**62
+SEARCHES_SHARE = 0.6
+
+
+def _unreported(fraction: float, step: str) -> None:
+    pass
+
+
+@contextmanager
+def searches_of(
+    files: Sequence[str], thresholds: Thresholds, scratch: Path | None = None, on_progress: Progress | None = None
+) -> Iterator[Engine]:
+    """An engine with the search facts of these files of validated events."""
+    with connect(scratch) as engine:
+        attach_events(engine, files)
+        build_search_facts(engine, thresholds, on_progress or _unreported)
+        yield engine
 
 
 def analyse_events(
@@ -27,76 +43,80 @@ def analyse_events(
     plan: Plan,
     *,
     cutoff: datetime | None = None,
+    previous: Result | None = None,
     rejected: int = 0,
     scratch: Path | None = None,
     on_progress: Progress | None = None,
 ) -> Result:
-    """Analyse Parquet files of validated events. Without a `cutoff`, every session is closed."""
-    report = on_progress or (lambda fraction, step: None)
-    with engines.connect(scratch) as engine:
-        _sum_per_user(engine, files, plan, cutoff, report)
-        report(0.9, "Comparing the variants")
-        return judge(_gather(engine, plan, rejected), plan)
+    """`cutoff` is the time of a live refresh, and `previous` the refresh before it. A file has neither."""
+    evidence = gather_evidence(files, plan, cutoff=cutoff, rejected=rejected, scratch=scratch, on_progress=on_progress)
+    return judge(evidence, plan, previous)
+
+
+def gather_evidence(
+    files: Sequence[str],
+    plan: Plan,
+    *,
+    cutoff: datetime | None = None,
+    rejected: int = 0,
+    scratch: Path | None = None,
+    on_progress: Progress | None = None,
+) -> Evidence:
+    report = on_progress or _unreported
+    with searches_of(files, plan.thresholds, scratch, lambda done, step: report(SEARCHES_SHARE * done, step)) as engine:
+        report(SEARCHES_SHARE, "Summing per user")
+        select_exposed(engine, plan, cutoff)
+        sums = Sums(engine, plan)
+        evidence = _gather(sums, cutoff, rejected)
+        report(0.85, "Comparing days and segments")
+        return _with_breakdowns(evidence, sums, list(evidence.observed))
 
 
 def user_sums(files: Sequence[str], plan: Plan, cutoff: datetime | None = None) -> pa.Table:
-    """One row for each user who counts: `user_id`, `variant` and the sums that the metrics are made of."""
-    with engines.connect() as engine:
-        _sum_per_user(engine, files, plan, cutoff, lambda fraction, step: None)
-        return engine.table("""
-            SELECT user_id, variant, s.* EXCLUDE (usr, arm)
-            FROM user_sums AS s
+    """One row for each user who counts: `user_id`, `variant` and the sums that the built-in metrics are made of."""
+    with searches_of(files, plan.thresholds) as engine:
+        select_exposed(engine, plan, cutoff)
+        frame = Sums(engine, plan).frame(BUILT_IN[DEFAULT_PRIMARY], "all")
+        return engine.table(f"""
+            SELECT user_id, variant, {", ".join(USER_SUMS)}
+            FROM ({frame.sums(USER_SUMS)})
             JOIN arms USING (arm)
-            JOIN (SELECT DISTINCT user_id, hash(user_id) AS usr FROM events) USING (usr)
+            JOIN (SELECT DISTINCT user_id, usr FROM keyed_events) USING (usr)
             ORDER BY user_id
         """)
 
 
-def _sum_per_user(engine: Engine, files: Sequence[str], plan: Plan, cutoff: datetime | None, report: Progress) -> None:
-    attach_events(engine, files)
-    build_search_facts(engine, plan.thresholds, lambda fraction, step: report(0.7 * fraction, step))
-    report(0.7, "Summing per user")
-    engine.attach_table("arms", pa.table({"variant": list(plan.split), "arm": range(len(plan.split))}))
-    gap = round(plan.thresholds.session_gap_seconds * SECOND)
-    values = {
-        "experiment": plan.experiment,
-        # Tiebreak assigns nobody before the start, so an earlier exposure to its own experiment is a slow clock.
-        "since": microseconds(plan.started_at) if plan.started_at and plan.assigned_elsewhere else -FOREVER,
-        "until": microseconds(plan.stopped_at) if plan.stopped_at else FOREVER,
-        "open_since": microseconds(cutoff) - gap if cutoff else FOREVER,
-    }
-    engine.run_script("experiment/users", values)
-    build_user_sums(engine)
-
-
-def _gather(engine: Engine, plan: Plan, rejected: int) -> Evidence:
-    names, arms = [*SESSION_SUMS, *USER_SUMS], len(plan.split)
-    moments = engine.moments(f"SELECT arm, {', '.join(names)} FROM user_sums")
-    followed = [metric for metric in plan.metrics if metric.key in (plan.primary_metric, *HEADLINE)]
-    sums = {name for metric in followed for name in (metric.numerator, metric.denominator)}
+def _gather(sums: Sums, cutoff: datetime | None, rejected: int) -> Evidence:
+    engine, arms = sums.engine, len(sums.plan.split)
+    triggered = sums.plan.trigger is not None and not sums.plan.plain
+    scopes: list[Scope] = ["all", "user", "search"] if triggered else ["all"]
+    steps = {step: census.users_where(engine, test, arms) for step, test in census.CLEANING_STEPS.items()}
+    counted = list(census.CLEANING_STEPS.values())[-1]
+    days = census.users_by(engine, f"CAST(floor(start_ts / {DAY}) AS INTEGER)", "users", arms)
+    first_exposure, last_event = census.time_span(engine)
     return Evidence(
-        moments=[moments.get(arm, Moments.empty(names)) for arm in range(arms)],
-        quantiles={metric.key: _quantiles(engine, metric, arms) for metric in plan.metrics if metric.quantile},
-        daily=daily_moments(engine, [name for name in SESSION_SUMS if name in sums], arms),
-        data=_count_data(engine, rejected),
+        users=list(steps.values())[-1],
+        triggered_users=census.users_where(engine, f"{counted} AND trigger_ts IS NOT NULL", arms)
+        if triggered
+        else None,
+        observed={scope: sums.observed(scope) for scope in scopes},
+        data=census.data_counts(engine, rejected),
+        cutoff=cutoff,
+        first_exposure=first_exposure,
+        last_event=last_event,
+        diagnostics=census.diagnostics(sums, triggered),
+        users_by_day={breakdowns.day_of(day): users for day, users in days.items()},
+        users_by_step=steps,
     )
 
 
-def _quantiles(engine: Engine, metric: Metric, arms: int) -> list[Estimate | None]:
-    sql = f"SELECT arm, quantile_cont({metric.numerator}, $p) FROM counted_searches GROUP BY arm"
-    values = dict(engine.rows(sql, {"p": metric.quantile}))
-    return [None if values.get(arm) is None else Estimate(values[arm], None, 0) for arm in range(arms)]
-
-
-def _count_data(engine: Engine, rejected: int) -> DataCounts:
-    counts = engine.table("""
-        SELECT
-            events, duplicates,
-            (SELECT count(*) FROM orphans WHERE is_click) AS orphan_clicks,
-            (SELECT count(*) FROM orphans WHERE NOT is_click) AS orphan_dwells,
-            (SELECT count(*) FROM exposed WHERE several) AS multi_variant_users,
-            (SELECT count(*) FROM exposed WHERE arm < 0 AND NOT several) AS unknown_variant_users,
-            (SELECT count(*) FROM open_sessions) AS open_sessions
-        FROM event_counts
-    """).to_pylist()[0]
-    return DataCounts(rejected=rejected, **{name: int(count) for name, count in counts.items()})
+def _with_breakdowns(evidence: Evidence, sums: Sums, scopes: Sequence[Scope]) -> Evidence:
+    segments = breakdowns.find_segments(sums.engine, sums.plan.experiment)
+    sizes = census.users_by(sums.engine, "segment", "user_segments", len(sums.plan.split))
+    return replace(
+        evidence,
+        users_by_segment={segments[number]: users for number, users in sizes.items()},
+        daily={scope: breakdowns.by_day(sums, scope) for scope in scopes},
+        segments={scope: breakdowns.by_segment(sums, scope, segments) for scope in scopes},
+        ageing={scope: breakdowns.by_age(sums, scope) for scope in scopes},
+    )

@@ -46,6 +46,7 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
         stored.files if stored else [],
         plan,
         cutoff=cutoff,
+        previous=job.latest.result() if job.latest else None,
         rejected=inbox.rejected_count(),
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,

@@ -1,51 +1,119 @@
-"""The SQL of the sums that metrics are made of: over a session's searches, then over a user's sessions."""
+"""The SQL of the sums that built-in metrics are made of, and the searches that each scope sums over."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from analysis.engine import Engine
+from analysis.result import Scope
 from analysis.searches import DAY, SECOND
+from assignment.metrics import Metric
 
-# Aggregates over the counted searches of one session.
+HISTORY_DAYS = 28
+
+# What one search adds; null adds nothing.
+SEARCH_VALUES = {
+    "searches": "1",
+    "clicked": "clicked",
+    "satisfied": "satisfied",
+    "reformulated": "reformulated",
+    "abandoned": "abandoned",
+    "good_abandonments": "good_abandonment",
+    "zero_results": "NOT found",
+    "known_counts": "found IS NOT NULL",
+    "results_shown": "results_shown",
+    "results_clicked": "CASE WHEN results_shown > 0 THEN results_clicked END",
+    "first_click_seconds": f"(first_click_ts - ts) / {SECOND}",
+    "first_click_ranks": "first_click_position",
+    "ranked_first_clicks": "first_click_position > 0",
+    "reciprocal_ranks": "1 / best_position",
+    "ranked_searches": "NOT clicked OR best_position IS NOT NULL",
+    "timed_searches": "latency_ms IS NOT NULL",
+}
+SEARCH_SUMS = {name: f"sum(CAST({value} AS DOUBLE))" for name, value in SEARCH_VALUES.items()}
+# Aggregates over one session's searches.
 SESSION_SUMS = {
-    "searches": "count(*)",
-    "clicked": "count(CASE WHEN clicked THEN 1 END)",
-    "satisfied": "count(CASE WHEN satisfied THEN 1 END)",
-    "reformulated": "count(CASE WHEN reformulated THEN 1 END)",
-    "abandoned": "count(CASE WHEN abandoned THEN 1 END)",
-    "good_abandonments": "count(CASE WHEN good_abandonment THEN 1 END)",
-    "zero_results": "count(CASE WHEN NOT found THEN 1 END)",
-    "known_counts": "count(found)",
-    "results_shown": "sum(results_shown)",
-    "results_clicked": "sum(CASE WHEN results_shown > 0 THEN results_clicked END)",
-    "first_click_seconds": f"sum((first_click_ts - ts) / {SECOND})",
-    "first_click_ranks": "sum(first_click_position)",
-    "ranked_first_clicks": "count(CASE WHEN first_click_position > 0 THEN 1 END)",
-    "reciprocal_ranks": "sum(1 / CAST(best_position AS DOUBLE))",
-    "ranked_searches": "count(CASE WHEN NOT clicked OR best_position IS NOT NULL THEN 1 END)",
-    "timed_searches": "count(latency_ms)",
     "sessions": "1",
-    "successful_sessions": "max(satisfied OR good_abandonment)",
-    "satisfied_sessions": "max(satisfied)",
+    "successful_sessions": "CAST(max(satisfied OR good_abandonment) AS INTEGER)",
+    "satisfied_sessions": "CAST(max(satisfied) AS INTEGER)",
     "success_seconds": f"(min(satisfied_ts) - min(ts)) / {SECOND}",
 }
-# Aggregates over one user's sessions that are no plain total.
-USER_SUMS = {
+# Aggregates over one user's sessions.
+USER_SUMS = {name: f"sum({name})" for name in (*SEARCH_SUMS, *SESSION_SUMS)} | {
     "users": "1",
     "returned": "max(day) > min(day)",
 }
+SCOPE_SEARCHES: dict[Scope, str] = {"all": "true", "user": "since_trigger", "search": "triggered"}
 
 
-def build_user_sums(engine: Engine) -> None:
-    """Leave the tables `session_sums` and `user_sums`. A user who never searched has a row of zeros."""
+class Frame(NamedTuple):
+    """The users that a metric is compared over, and the sessions that are summed for each."""
+
+    triggered: bool
+    sessions: str
+
+    @property
+    def users(self) -> str:
+        return "(SELECT * FROM users WHERE trigger_head IS NOT NULL)" if self.triggered else "users"
+
+    def sums(self, names: Iterable[str]) -> str:
+        """A query with a row for every user, even one with no session: `usr`, `arm` and the named sums."""
+        columns = ", ".join(f"coalesce(CAST({USER_SUMS[name]} AS DOUBLE), 0) AS {name}" for name in names)
+        joined = f"(SELECT usr, arm FROM {self.users}) LEFT JOIN {self.sessions} USING (usr)"
+        return f"SELECT usr, arm, {columns} FROM {joined} GROUP BY usr, arm"
+
+
+def frame_of(metric: Metric, scope: Scope) -> Frame:
+    """In scope `search`, a metric of sessions or users takes whole those that have a triggered search."""
+    if scope != "search" or metric.denominator in SEARCH_SUMS:
+        return Frame(scope != "all", f"sessions_{scope}")
+    whole_sessions = metric.denominator in SESSION_SUMS
+    return Frame(True, "(SELECT * FROM sessions_all WHERE triggered)" if whole_sessions else "sessions_all")
+
+
+def build_sessions(engine: Engine, scope: Scope) -> None:
+    sums = SEARCH_SUMS | ({} if scope == "search" else SESSION_SUMS)
     engine.run(f"""
-        CREATE OR REPLACE TABLE session_sums AS
-        SELECT usr, CAST(floor(min(ts) / {DAY}) AS INTEGER) AS day, {_columns(SESSION_SUMS)}
-        FROM counted_searches GROUP BY usr, session;
-
-        CREATE OR REPLACE TABLE user_sums AS
-        SELECT u.usr, u.arm, {_columns({name: f"sum({name})" for name in SESSION_SUMS} | USER_SUMS)}
-        FROM users AS u LEFT JOIN session_sums AS s ON u.usr = s.usr
-        GROUP BY u.usr, u.arm
+        CREATE OR REPLACE TABLE sessions_{scope} AS
+        SELECT
+            usr, min(ts) AS session_ts, CAST(floor(min(ts) / {DAY}) AS INTEGER) AS day, max(triggered) AS triggered,
+            {", ".join(f"{sql} AS {name}" for name, sql in sums.items())}
+        FROM counted_searches WHERE {SCOPE_SEARCHES[scope]} GROUP BY usr, session
     """)
 
 
-def _columns(sums: dict[str, str]) -> str:
-    return ", ".join(f"coalesce(CAST({sql} AS DOUBLE), 0) AS {name}" for name, sql in sums.items())
+def history_table(triggered: bool) -> str:
+    return "before_trigger" if triggered else "before_exposure"
+
+
+def build_history(engine: Engine, triggered: bool, satisfied_seconds: float) -> None:
+    """What each user did before the first exposure, or before the first triggered search.
+
+    The session in progress then may still change with the treatment, since people go back to earlier results. So it
+    gives only what had already happened, and a metric's own past (`past_*`) comes from finished sessions alone.
+    """
+    head, session, start = ("trigger_head", "trigger_session", "trigger_ts")
+    if not triggered:
+        head, session, start = "first_head", "first_session", "start_ts"
+    finished = f"f.last_ts < u.{start} AND (u.{session} IS NULL OR f.session < u.{session})"
+    past = (
+        f"sum(CASE WHEN finished THEN CAST({sql} AS DOUBLE) END) AS past_{name}" for name, sql in SEARCH_VALUES.items()
+    )
+    engine.run(
+        f"""
+        CREATE OR REPLACE TABLE {history_table(triggered)} AS
+        SELECT
+            usr,
+            count(*) AS earlier_searches,
+            count(CASE WHEN first_click_ts < entry_ts THEN 1 END) AS earlier_clicked,
+            count(CASE WHEN satisfied_ts + $satisfied <= entry_ts THEN 1 END) AS earlier_satisfied,
+            count(DISTINCT session) AS earlier_sessions,
+            {", ".join(past)}
+        FROM (
+            SELECT f.*, u.{start} AS entry_ts, {finished} AS finished
+            FROM search_facts AS f JOIN users AS u ON f.usr = u.usr
+            WHERE f.ts >= u.{start} - {HISTORY_DAYS * DAY} AND f.ts < u.{start} AND coalesce(f.head < u.{head}, true)
+        )
+        GROUP BY usr
+        """,
+        {"satisfied": round(satisfied_seconds * SECOND)},
+    )

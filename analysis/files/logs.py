@@ -11,7 +11,7 @@ from analysis.pipeline import analyse_events
 from analysis.result import Result
 from analysis.searches import Progress, attach_events
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
-from assignment.plan import Plan
+from assignment.plan import Plan, Trigger
 from ingest.errors import InputError
 from ingest.files import read_events
 
@@ -21,6 +21,8 @@ READING_SHARE = 0.4
 def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress) -> Result:
     if options.primary and options.primary not in BUILT_IN:
         raise InputError(f"--primary names {options.primary!r}, but the metrics are {listed(BUILT_IN)}.")
+    if options.primary and BUILT_IN[options.primary].better == "neither":
+        raise InputError(f"{options.primary} has no better direction, so it cannot be --primary. It is still reported.")
     with tempfile.TemporaryDirectory(prefix="tiebreak-") as folder:
         batches = read_events(paths, lambda fraction: on_progress(READING_SHARE * fraction, "Reading events"))
         files, rejected = spool(batches, Path(folder))
@@ -35,18 +37,19 @@ def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress)
 def _plan(files: Sequence[str], options: Options) -> Plan:
     with engines.connect() as engine:
         attach_events(engine, files)
-        found = dict(
-            engine.rows("""
-                SELECT experiment, list(variant)
-                FROM (SELECT DISTINCT experiment, variant FROM events WHERE variant IS NOT NULL)
-                GROUP BY experiment
-            """)
-        )
-    experiment = _choose_experiment(list(found), options.experiment)
+        exposures = engine.rows("""
+            SELECT experiment, variant, count(triggered), count(rankings_differ_at) FROM events
+            WHERE experiment IS NOT NULL AND variant IS NOT NULL GROUP BY experiment, variant
+        """)
+    experiment = _choose_experiment(sorted({row[0] for row in exposures}), options.experiment)
+    _, variants, flags, rankings = zip(*(row for row in exposures if row[0] == experiment), strict=True)
+    trigger = Trigger("rankings" if sum(rankings) > sum(flags) else "flag") if any(flags + rankings) else None
     return Plan(
         experiment=experiment,
-        split=choose_split(found[experiment], options),
+        split=choose_split(variants, options),
         primary_metric=options.primary or DEFAULT_PRIMARY,
+        trigger=None if options.plain else options.trigger or trigger,
+        plain=options.plain,
     )
 
 

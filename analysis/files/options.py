@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from assignment.plan import Trigger
 from ingest.errors import InputError
 
 MAX_VARIANTS = 20
@@ -15,6 +16,7 @@ class Options:
     control: str | None = None
     primary: str | None = None
     split: dict[str, float] | None = None
+    trigger: Trigger | None = None
     plain: bool = False
 
 

@@ -21,7 +21,7 @@ class Moments:
     @classmethod
     def of(cls, names: Sequence[str], columns: ArrayLike) -> Self:
         """From one row of values for each name."""
-        data = np.asarray(columns, dtype=np.float64).reshape(len(names), -1)
+        data = np.asarray(columns, dtype=np.float64)
         if not data.size:
             return cls.empty(names)
         # Shifting by the first user makes a constant column exactly zero, whatever its value.
@@ -40,6 +40,8 @@ class Moments:
 
     def __add__(self, other: "Moments") -> "Moments":
         """Chan, Golub and LeVeque (1979), the pairwise update."""
+        if not self.count:
+            return other
         count = self.count + other.count
         if not count:
             return Moments.empty(self.names)
@@ -49,6 +51,11 @@ class Moments:
 
     def __sub__(self, other: "Moments") -> "Moments":
         return self + Moments(other.names, -other.count, other.means, -other.scatter)
+
+    def select(self, **columns: str) -> "Moments":
+        """Some of the columns, each under the keyword's name."""
+        places = [self.names.index(name) for name in columns.values()]
+        return Moments(tuple(columns), self.count, self.means[places], self.scatter[np.ix_(places, places)])
 
     def mean(self, name: str) -> float:
         return float(self.means[self.names.index(name)])

@@ -1,6 +1,9 @@
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
+import tea_tasting as tt
 from click.testing import CliRunner
 
 from tests.analysis.logs import CASES, exposure
@@ -110,3 +113,28 @@ def test_a_log_that_cannot_be_compared_says_why(tmp_path, events, cause):
     outcome = analyze(tmp_path / "log.jsonl")
     assert outcome.exit_code == 1
     assert cause in outcome.stderr
+
+
+def covariate_table(table, leak):
+    rng = np.random.default_rng(6)
+    arm, before = rng.integers(0, 2, 4000), rng.normal(10, 2, 4000)
+    frame = pd.DataFrame(
+        {"arm": arm, "after": before + rng.normal(0, 1, 4000) + 0.5 * arm, "before": before + leak * arm}
+    )
+    return frame, table(frame.to_csv(index=False))
+
+
+def test_one_covariate_agrees_with_tea_tastings_cuped(table):
+    frame, path = covariate_table(table, leak=0)
+    expected = tt.Experiment({"after": tt.Mean("after", "before")}, variant="arm").analyze(frame)["after"]
+    _, rows = result_of(path, "--variant=arm", "--metric=after", "--covariate=before")
+    assert rows["after"]["ci"] == pytest.approx(
+        [expected.effect_size_ci_lower, expected.effect_size_ci_upper], rel=0.005
+    )
+
+
+def test_a_covariate_that_the_treatment_moved_is_not_used(table):
+    frame, path = covariate_table(table, leak=0.5)
+    result, rows = result_of(path, "--variant=arm", "--metric=after", "--covariate=before")
+    assert rows["after"]["delta"] == pytest.approx(frame.groupby("arm")["after"].mean().diff()[1])
+    assert [check["check"] for check in result["health"] if not check["passed"]] == ["covariate"]

@@ -1,4 +1,5 @@
 import math
+import re
 from pathlib import Path
 
 import click
@@ -6,6 +7,7 @@ import msgspec
 
 from analysis.files.options import Options
 from analysis.result import Result
+from assignment.plan import Trigger
 from tiebreak.commands.progress import progress_bar
 
 
@@ -22,6 +24,26 @@ def _parse_split(ctx: click.Context, param: click.Parameter, text: str | None) -
     return split
 
 
+def _parse_trigger(ctx: click.Context, param: click.Parameter, text: str | None) -> Trigger | None:
+    if text is None:
+        return None
+    if text in ("flag", "rankings"):
+        return Trigger("flag" if text == "flag" else "rankings")
+    if top := re.fullmatch(r"top-([1-9][0-9]{0,2})", text):
+        return Trigger("rankings", k=int(top[1]))
+    from assignment import conditions, triggers
+
+    try:
+        condition = msgspec.json.decode(text)
+        for clause in conditions.parse(condition):
+            triggers.check_rule(clause)
+    except msgspec.DecodeError:
+        raise click.BadParameter('give flag, rankings, top-5, or JSON such as {"query_words": {"$gt": 2}}') from None
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    return Trigger("rule", condition=condition)
+
+
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--experiment", metavar="KEY", help="The experiment to analyse, when the events have several.")
@@ -31,6 +53,12 @@ def _parse_split(ctx: click.Context, param: click.Parameter, text: str | None) -
 @click.option("--variant", metavar="COL", help="For a table: the column with the variant.")
 @click.option("--user", metavar="COL", help="For a table: sum the rows per this column. Default: a row is a user.")
 @click.option("--metric", "metrics", multiple=True, metavar="COL[/COL]", help="For a table: a mean, or a ratio.")
+@click.option(
+    "--covariate", "covariates", multiple=True, metavar="COL", help="For a table: a value from before the test."
+)
+@click.option(
+    "--trigger", callback=_parse_trigger, metavar="RULE", help="flag, rankings, top-K, or a condition as JSON."
+)
 @click.option("--plain", is_flag=True, help="The textbook analysis, for checking against a notebook.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report that stands alone.")
@@ -39,6 +67,7 @@ def analyze(
     variant: str | None,
     user: str | None,
     metrics: tuple[str, ...],
+    covariates: tuple[str, ...],
     as_json: bool,
     html: Path | None,
     **choices: object,
@@ -52,12 +81,14 @@ def analyze(
     options = Options(**choices)  # type: ignore[arg-type]
     if html and (not html.parent.is_dir() or html.resolve() in [file.resolve() for file in files]):
         raise click.BadParameter("name a new file in a folder that exists", param_hint="--html")
-    if variant or user or metrics:
+    if variant or user or metrics or covariates:
         if not (variant and metrics):
             raise click.UsageError("A table needs both --variant and at least one --metric.")
         from analysis.files.tables import Columns, analyse_table
 
-        result = analyse_table(files, Columns(variant=variant, user=user, metrics=metrics), options)
+        result = analyse_table(
+            files, Columns(variant=variant, user=user, metrics=metrics, covariates=covariates), options
+        )
     else:
         from analysis.files.logs import analyse_logs
 

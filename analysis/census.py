@@ -1,0 +1,83 @@
+"""Counts of users and events, and the per-user columns that the health checks compare."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from analysis.engine import Engine
+from analysis.gather import Sums
+from analysis.result import DataCounts
+from analysis.searches import EPOCH
+from analysis.stats.moments import Moments
+from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
+
+CLEANING_STEPS = {
+    "exposed": "true",
+    "in one variant": "NOT several",
+    "not bots": "NOT several AND NOT bot",
+}
+
+
+def users_by(engine: Engine, key: str, source: str, arms: int) -> dict[Any, list[int]]:
+    counts: dict[Any, list[int]] = defaultdict(lambda: [0] * arms)
+    for value, arm, users in engine.rows(f"SELECT {key}, arm, count(*) FROM {source} GROUP BY 1, 2 ORDER BY 1"):
+        counts[value][arm] = users
+    return dict(counts)
+
+
+def users_where(engine: Engine, test: str, arms: int) -> list[int]:
+    return users_by(engine, test, "candidates WHERE arm >= 0", arms).get(True, [0] * arms)
+
+
+def time_span(engine: Engine) -> tuple[datetime | None, datetime | None]:
+    """The first exposure, and the last exposure or search of any user who counts."""
+    ((first, last),) = engine.rows("""
+        SELECT min(start_ts), greatest(max(exposed_ts), (SELECT max(ts) FROM search_facts SEMI JOIN users USING (usr)))
+        FROM users
+    """)
+    return (
+        (None, None) if first is None else (EPOCH + timedelta(microseconds=first), EPOCH + timedelta(microseconds=last))
+    )
+
+
+def data_counts(engine: Engine, rejected: int) -> DataCounts:
+    counts = engine.table("""
+        SELECT
+            events, duplicates,
+            (SELECT count(*) FROM orphans WHERE is_click) AS orphan_clicks,
+            (SELECT count(*) FROM orphans WHERE NOT is_click) AS orphan_dwells,
+            (SELECT count(*) FROM candidates WHERE several) AS multi_variant_users,
+            (SELECT count(*) FROM candidates WHERE arm < 0 AND NOT several) AS unknown_variant_users,
+            (SELECT count(*) FROM candidates WHERE arm >= 0 AND NOT several AND bot) AS bots,
+            (SELECT count(*) FROM open_sessions) AS open_sessions
+        FROM event_counts
+    """).to_pylist()[0]
+    return DataCounts(rejected=rejected, **{name: int(count) for name, count in counts.items()})
+
+
+def diagnostics(sums: Sums, triggered: bool) -> list[Moments]:
+    """The columns are listed at `Evidence.diagnostics`."""
+
+    def totals(scope: Any) -> str:
+        sessions = sums.frame(BUILT_IN[DEFAULT_PRIMARY], scope if triggered else "all").sessions
+        wanted = "true" if triggered or scope == "all" else "false"
+        columns = "usr, sum(searches) AS searches, sum(satisfied) AS satisfied"
+        return f"(SELECT {columns} FROM {sessions} WHERE {wanted} GROUP BY usr)"
+
+    sql = f"""
+        SELECT
+            arm, 1 AS users, everything.searches, clicks, inferred_dwells, orphan_clicks,
+            earlier_searches IS NOT NULL AS known, earlier_searches, earlier_satisfied,
+            flagged_searches, hits.searches AS triggered_searches,
+            since.searches - hits.searches AS later_searches, since.satisfied - hits.satisfied AS later_satisfied
+        FROM users
+        LEFT JOIN {totals("all")} AS everything USING (usr)
+        LEFT JOIN {totals("user")} AS since USING (usr)
+        LEFT JOIN {totals("search")} AS hits USING (usr)
+        LEFT JOIN {sums.history(triggered=False)} USING (usr)
+        LEFT JOIN (
+            SELECT usr, count(*) AS orphan_clicks FROM orphans JOIN users USING (usr)
+            WHERE is_click AND ts BETWEEN start_ts AND (SELECT until_ts FROM limits) GROUP BY usr
+        ) USING (usr)
+    """
+    return list(sums.engine.moments(sql, range(len(sums.plan.split))).values())

@@ -1,0 +1,110 @@
+"""Each metric's moments in each scope, over the users that `cohort` selected."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from analysis.engine import Columns, Engine
+from analysis.event_sums import EventSums
+from analysis.evidence import Observed
+from analysis.observing import Sides, observe_metrics, observe_quantile
+from analysis.result import Scope
+from analysis.searches import DAY
+from analysis.stats.observations import History, covariates
+from analysis.sums import SCOPE_SEARCHES, SEARCH_SUMS, Frame, build_history, build_sessions, frame_of, history_table
+from assignment.metrics import Metric
+from assignment.plan import Plan
+
+EARLIER = ("earlier_searches", "earlier_clicked", "earlier_satisfied", "earlier_sessions")
+
+
+class Sums:
+    """Builds each intermediate table when it is first needed."""
+
+    def __init__(self, engine: Engine, plan: Plan) -> None:
+        self.engine, self.plan = engine, plan
+        self._built: set[object] = set()
+
+    def frame(self, metric: Metric, scope: Scope) -> Frame:
+        frame = frame_of(metric, scope)
+        source: Scope = "all" if "sessions_all" in frame.sessions else scope
+        if source not in self._built:
+            self._built.add(source)
+            build_sessions(self.engine, source)
+        return frame
+
+    def history(self, triggered: bool) -> str:
+        if triggered not in self._built:
+            self._built.add(triggered)
+            build_history(self.engine, triggered, self.plan.thresholds.satisfied_seconds)
+        return history_table(triggered)
+
+    def observed(self, scope: Scope, group: str = "arm", groups: int | None = None) -> dict[str, Observed]:
+        """`group` is an SQL expression over `usr` and `arm`, with values from 0 to `groups` - 1."""
+        groups, group = groups or len(self.plan.split), f"CAST({group} AS INTEGER) AS grp"
+        # An analyst's events are not tied to a search.
+        metrics = [metric for metric in self.plan.metrics if scope != "search" or not metric.top]
+        found, by_frame = {}, defaultdict(list)
+        for metric in metrics:
+            if metric.quantile:
+                values = f"SELECT {group}, usr, x FROM ({self._values(metric, scope)})"
+                found[metric.key] = observe_quantile(self.engine, values, metric.quantile, groups)
+            else:
+                by_frame[self.frame(metric, scope)].append(metric)
+        for frame, framed in by_frame.items():
+            sides = {metric.key: self.sides(metric) for metric in framed}
+            self.engine.run(f"CREATE OR REPLACE VIEW per_user AS {self._per_user(frame, sides.values(), group)}")
+            found |= observe_metrics(self.engine, "SELECT * FROM per_user", sides, groups, self._shared_covariates)
+        return {metric.key: found[metric.key] for metric in metrics}
+
+    def sides(self, metric: Metric) -> Sides:
+        top = self._events.column(metric, "top") or metric.numerator
+        bottom = self._events.column(metric, "bottom") or metric.denominator
+        past = {
+            f"past_{side}": f"past_{column}"
+            for side, column in (("numerator", top), ("denominator", bottom))
+            if not self.plan.plain and (column in SEARCH_SUMS or _is_event_sum(column))
+        }
+        # Capping one side of a ratio would misstate busy users, unless it is the values that are extreme.
+        unbounded = metric.unit != "rate" and (
+            bottom == "users" or bool(metric.top and metric.top.aggregate == "value")
+        )
+        return Sides(top, bottom, past, cappable=unbounded and not self.plan.plain)
+
+    def sums(self, frame: Frame, sides: Iterable[Sides]) -> str:
+        """A query of `usr`, `arm` and the metrics' numerators and denominators."""
+        names = dict.fromkeys(name for each in sides for name in each[:2])
+        built_in = frame.sums(dict.fromkeys(["users", *(name for name in names if not _is_event_sum(name))]))
+        if not any(map(_is_event_sum, names)):
+            return built_in
+        return f"SELECT * FROM ({built_in}) LEFT JOIN ({self._events.sums(frame.triggered)}) USING (usr)"
+
+    @cached_property
+    def _events(self) -> EventSums:
+        return EventSums(self.engine, self.plan.metrics)
+
+    def _values(self, metric: Metric, scope: Scope) -> str:
+        if metric.top:
+            return self._events.values(metric, scope != "all")
+        return f"SELECT usr, arm, {metric.numerator} AS x FROM counted_searches WHERE {SCOPE_SEARCHES[scope]}"
+
+    def _per_user(self, frame: Frame, sides: Iterable[Sides], group: str) -> str:
+        sides = list(sides)
+        columns = dict.fromkeys(name for each in sides for name in (*each[:2], *each.covariates.values()))
+        sql = f"SELECT {group}, {', '.join(columns)}"
+        if self.plan.plain:
+            return f"{sql} FROM ({self.sums(frame, sides)})"
+        entry = "trigger_ts" if frame.triggered else "start_ts"
+        return f"""
+            {sql}, {", ".join(EARLIER)}, greatest((SELECT end_ts FROM limits) - {entry}, 0) / {DAY} AS days_left
+            FROM ({self.sums(frame, sides)})
+            JOIN (SELECT usr, {entry} FROM users) USING (usr)
+            LEFT JOIN {self.history(frame.triggered)} USING (usr)
+        """
+
+    def _shared_covariates(self, columns: Columns) -> Columns:
+        return {} if self.plan.plain else covariates(History(*(columns[name] for name in (*EARLIER, "days_left"))))
+
+
+def _is_event_sum(column: str) -> bool:
+    return column.startswith("side_")
