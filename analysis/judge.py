@@ -1,119 +1,116 @@
-"""From evidence to a result. The sample ratio is checked first."""
+"""From evidence to a result, with no state but the previous result."""
+
+from collections.abc import Iterator
+from datetime import date
 
 from msgspec.structs import replace
+from scipy.special import ndtr
 
+from analysis import health
 from analysis.evidence import Evidence
-from analysis.result import Check, MetricRow, Relative, Result, Role, SampleRatio, TrendPoint, Verdict
-from analysis.stats.estimates import Effect, Estimate, Unavailable, difference, ratio, relative_interval
-from analysis.stats.sample_ratio import MISMATCH_P, sample_ratio_p
-from assignment.metrics import HEADLINE, Metric
+from analysis.monitoring import is_frozen, monitor
+from analysis.result import Monitoring, Result, Savings, Scope, TrendPoint
+from analysis.rows import RATE_MARGIN, Table
+from analysis.scopes import choose_scope, scope_of, traffic_share, trigger_rate
+from analysis.segments import segmentations
+from analysis.stats.adjustment import unadjusted
+from analysis.stats.estimates import Effect, difference
+from analysis.stats.moments import Moments
+from analysis.stats.sequential import BEST_SIZE, ONE_LOOK, always_valid, widened
+from analysis.verdicts import clickbait_checks, verdicts
 from assignment.plan import Plan
 
-EMPTY_DENOMINATORS = {
-    "searches": "no search has been counted",
-    "sessions": "no session has been counted",
-    "clicked": "no search had a click",
-    "results_shown": "no search reported its results",
-    "known_counts": "no search reported results or result_count",
-    "ranked_first_clicks": "no click had a known position",
-    "ranked_searches": "no search has been counted",
-    "satisfied_sessions": "no session had a satisfied click",
-    "timed_searches": "no search reported latency_ms",
-}
+# A saving smaller than this is not worth a sentence.
+NOTABLE = 1.05
 
 
-def judge(evidence: Evidence, plan: Plan) -> Result:
-    users = {variant: moments.count for variant, moments in zip(plan.split, evidence.moments, strict=True)}
-    p_value = sample_ratio_p(list(users.values()), list(plan.split.values()))
-    expected = {variant: share / sum(plan.split.values()) for variant, share in plan.split.items()}
-    srm = SampleRatio(p_value, p_value is None or p_value >= MISMATCH_P, expected)
-    rows = [_row(evidence, plan, metric, arm) for metric in plan.metrics for arm in range(1, len(plan.split))]
-    check = _sample_ratio_check(srm)
-    return Result(
-        experiment=plan.experiment,
-        control=plan.control,
-        users=users,
-        srm=srm,
-        verdicts={row.variant: _verdict(row, check) for row in rows if row.role == "primary"},
-        metrics=rows,
-        health=[check, *evidence.checks],
-        data=evidence.data,
-        trend=_trend(evidence, plan),
-        definitions={metric.key: metric for metric in plan.metrics},
-    )
+def judge(evidence: Evidence, plan: Plan, previous: Result | None = None) -> Result:
+    """Past the plan's end the effects stay as they were, and so the verdicts do, unless the data proves invalid."""
+    last = previous.monitoring if previous else None
+    choice = choose_scope(evidence, plan, last)
+    srm = health.sample_ratio(evidence, plan, choice.scope != "all")
+    users = dict(zip(plan.split, evidence.users, strict=True))
+    if previous and is_frozen(evidence, plan, previous.monitoring):
+        result = replace(previous, users=users, srm=srm, data=evidence.data)
+    else:
+        table = Table(evidence, plan, choice.scope)
+        monitoring = _monitoring(table, last)
+        critical = monitoring.critical or ONE_LOOK
+        result = Result(
+            experiment=plan.experiment,
+            control=plan.control,
+            users=users,
+            srm=srm,
+            trigger_rate=trigger_rate(evidence, plan),
+            verdicts={},
+            metrics=table.rows(critical),
+            health=[],
+            data=evidence.data,
+            monitoring=replace(monitoring, fallback=choice.fallback, held_scope=choice.scope if choice.held else None),
+            savings=_savings(table),
+            segments=segmentations(evidence, plan, choice.scope, float(2 * ndtr(-critical))),
+            trend=_trend(evidence, plan, choice.scope),
+            definitions={metric.key: metric for metric in plan.metrics},
+        )
+    checks = health.checks(evidence, plan, srm, result.metrics, choice.scope)
+    return replace(result, verdicts=verdicts(result, plan), health=[*checks, *clickbait_checks(result.metrics)])
 
 
-def _sample_ratio_check(srm: SampleRatio) -> Check:
-    if srm.p_value is None:
-        return Check("sample_ratio", True, "No user has been exposed yet.")
-    if srm.passed:
-        return Check("sample_ratio", True, f"The arms have their expected shares of users (p = {srm.p_value:.2g}).")
-    message = (
-        f"The arms do not have their expected shares of users (p = {srm.p_value:.2g}). Check how exposures are logged."
-    )
-    return Check("sample_ratio", False, message)
+def _monitoring(table: Table, last: Monitoring | None) -> Monitoring:
+    arms, plan = table.arms(table.primary), table.plan
+    effects = {arm: effect for arm in range(1, len(plan.split)) if isinstance(effect := arms.effect(arm), Effect)}
+    # With no planned effect, a sequence is tuned for one point of a rate, or 1% of any other metric.
+    scale = 1 if table.primary.unit == "rate" or not arms.estimates[0] else arms.estimates[0].value
+    interest = abs(plan.mde or RATE_MARGIN * scale)
+    precision = min((interest / effect.std_error for effect in effects.values()), default=0.0)
+    return monitor(table.evidence, plan, last, precision, enough=any(not arms.approximate(arm) for arm in effects))
 
 
-def _verdict(primary: MetricRow, sample_ratio: Check) -> Verdict:
-    if not sample_ratio.passed:
-        return Verdict("invalid", sample_ratio.message)
-    return Verdict("keep_running", primary.unavailable or "The experiment is healthy; read the intervals.")
+def _savings(table: Table) -> Savings | None:
+    evidence, metric = table.evidence, table.primary
+    if table.plan.plain or metric.quantile or table.arms(metric).approximate(1):
+        return None
+    scope = scope_of(evidence, metric.key, table.scope)
+    best, raw = table.arms(metric).estimates, unadjusted(evidence.observed[scope][metric.key].moments)
+    variance, raw_variance = (sum(arm.variance or 0 for arm in arms if arm) for arms in (best, raw))
+    if not 0 < variance < float("inf"):
+        return None
+    covariates, trigger = raw_variance / variance if best != raw else None, None
+    if scope != "all" and (share := traffic_share(evidence, metric.key, scope)):
+        everything = unadjusted(evidence.observed["all"][metric.key].moments)
+        trigger = sum(arm.variance or 0 for arm in everything if arm) / raw_variance / share**2
+    return Savings(trigger, covariates, _savings_in_words(trigger, covariates)) if trigger or covariates else None
 
 
-def _role(plan: Plan, metric: Metric) -> Role:
-    if metric.key == plan.primary_metric:
-        return "primary"
-    return "guardrail" if any(guardrail.metric == metric.key for guardrail in plan.guardrails) else "secondary"
+def _savings_in_words(trigger: float | None, covariates: float | None) -> str:
+    total = (trigger or 1) * (covariates or 1)
+    parts = {"the trigger": trigger, "users' history": covariates}
+    if total < NOTABLE:
+        return f"Little was saved by {' and '.join(name for name, factor in parts.items() if factor)}."
+    sources = " and ".join(f"{factor:,.1f} times from {name}" for name, factor in parts.items() if factor)
+    if not (trigger and covariates):
+        sources = "the saving comes from " + next(name for name, factor in parts.items() if factor)
+    return f"A plain test would need {total:,.1f} times as many users for this precision: {sources}."
 
 
-def _estimate(evidence: Evidence, metric: Metric, arm: int) -> Estimate | None:
-    if metric.quantile:
-        return evidence.quantiles[metric.key][arm]
-    return ratio(evidence.moments[arm], metric.numerator, metric.denominator)
+def _trend(evidence: Evidence, plan: Plan, scope: Scope) -> list[TrendPoint]:
+    return [
+        point
+        for metric in plan.metrics
+        if (days := evidence.daily.get(scope_of(evidence, metric.key, scope), {}).get(metric.key))
+        for point in _points(plan, metric.key, days)
+    ]
 
 
-def _row(evidence: Evidence, plan: Plan, metric: Metric, arm: int) -> MetricRow:
-    control, treatment = _estimate(evidence, metric, 0), _estimate(evidence, metric, arm)
-    row = MetricRow(
-        metric=metric.key,
-        variant=list(plan.split)[arm],
-        scope="all",
-        role=_role(plan, metric),
-        control_value=control.value if control else None,
-        value=treatment.value if treatment else None,
-        control_count=round(evidence.moments[0].total(metric.denominator)),
-        count=round(evidence.moments[arm].total(metric.denominator)),
-        margin=next((guardrail.margin for guardrail in plan.guardrails if guardrail.metric == metric.key), None),
-    )
-    if control is None or treatment is None:
-        return replace(row, unavailable=_nothing_to_count(evidence, plan, metric, 0 if control is None else arm))
-    row = replace(row, delta=treatment.value - control.value)
-    effect = Unavailable("quantiles have no interval") if metric.quantile else difference(control, treatment)
-    if isinstance(effect, Unavailable):
-        return replace(row, unavailable=effect.reason)
-    relative = Relative(effect.delta / control.value, relative_interval(control, treatment)) if control.value else None
-    return replace(row, std_error=effect.std_error, ci=effect.interval(), p_value=effect.p_value, relative=relative)
-
-
-def _nothing_to_count(evidence: Evidence, plan: Plan, metric: Metric, arm: int) -> str:
-    variant = list(plan.split)[arm]
-    if not evidence.moments[arm].count:
-        return f"{variant} has no users"
-    reason = EMPTY_DENOMINATORS.get(metric.denominator, "the denominator is zero")
-    return f"{reason} in {variant}" if any(arm.total(metric.denominator) for arm in evidence.moments) else reason
-
-
-def _trend(evidence: Evidence, plan: Plan) -> list[TrendPoint]:
-    points = []
-    for metric in plan.metrics:
-        for day, arms in evidence.daily.items():
-            if metric.key not in (plan.primary_metric, *HEADLINE) or metric.numerator not in arms[0].names:
-                break
-            control, *others = (ratio(moments, metric.numerator, metric.denominator) for moments in arms)
-            for variant, other in zip(list(plan.split)[1:], others, strict=True):
-                if control and other:
-                    effect = difference(control, other)
-                    ci = effect.interval() if isinstance(effect, Effect) else None
-                    delta = other.value - control.value
-                    points.append(TrendPoint(metric.key, variant, day, control.value, other.value, delta, ci))
-    return points
+def _points(plan: Plan, metric: str, days: dict[date, list[Moments]]) -> Iterator[TrendPoint]:
+    """The bands hold for all the days at once, so a day on which one clears zero is no artefact of peeking."""
+    sizes = {day: abs(sum(arm.total("denominator") for arm in arms)) for day, arms in days.items()}
+    largest = max(sizes.values())
+    for day, arms in days.items():
+        control, *others = unadjusted(arms)
+        for variant, other in zip(list(plan.split)[1:], others, strict=True):
+            if control and other and sizes[day]:
+                effect = difference(control, other)
+                critical = ONE_LOOK if plan.plain else always_valid(BEST_SIZE * sizes[day] / largest)
+                ci = widened(effect, critical).interval() if isinstance(effect, Effect) else None
+                yield TrendPoint(metric, variant, day, control.value, other.value, other.value - control.value, ci)

@@ -43,7 +43,10 @@ class Comparison(Part, frozen=True, kw_only=True):
     std_error: float | None = None
     ci: Interval | None = None
     p_value: float | None = None
+    # After allowing for the other comparisons too.
+    adjusted_p_value: float | None = None
     relative: Relative | None = None
+    relative_unavailable: str | None = None
     # Whether there is a difference, after allowing for repeated looks and for the other comparisons.
     significant: bool = False
     # Whether there are too few users to trust the interval.
@@ -92,19 +95,31 @@ class Savings(Part, frozen=True):
 
 
 class Look(Part, frozen=True):
-    # The share of the plan that had been used, and the amount of data, in any unit.
+    """A group-sequential look, with all that the next one needs to know of the earlier ones."""
+
+    # The share of the plan that has been used, and the amount of data, in any unit.
     spent: float
     information: float
+    boundary: float
+    # For each cell of z, the chance that a path which is there now has crossed no earlier boundary.
+    uncrossed: tuple[float, ...]
 
 
 class Monitoring(Part, frozen=True):
     """How repeated looks were allowed for, and what the next refresh must remember."""
 
     method: Literal["one_look", "group_sequential", "always_valid"]
+    # The day of the experiment that the data reaches into, and the exact days that it covers.
     day: int | None = None
-    looks: list[Look] = []
-    # Why the verdict comes from a wider scope than the trigger's. It holds from then on.
+    days: float = 0.0
+    # The standard errors that a 95% interval reaches to each side, where that is not one look's 1.96.
+    critical: float | None = None
+    # The confidence sequence's unit of information, once it is fixed.
+    tuning: float | None = None
+    look: Look | None = None
+    # Why the verdict comes from a wider scope than the trigger's. With `held_scope`, it holds from then on.
     fallback: str | None = None
+    held_scope: Scope | None = None
     # When the plan ended. The verdicts are frozen from then on.
     ended_at: datetime | None = None
 

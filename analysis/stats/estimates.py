@@ -26,6 +26,10 @@ class Estimate:
     # The variance of `value` itself; None with a single user.
     variance: float | None
     users: int
+    # Adjusted arms share an error, that of the pooled centre, which `variance` leaves out as differences cancel it.
+    # These are its variance, and its covariance with this arm's own error.
+    shared: float = 0.0
+    with_shared: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -77,14 +81,19 @@ def difference(control: Estimate, treatment: Estimate) -> Effect | Unavailable:
     return Effect(treatment.value - control.value, math.sqrt(variance), 1 / shares)
 
 
-def relative_interval(control: Estimate, treatment: Estimate, alpha: float = ALPHA) -> tuple[float, float] | None:
+def relative_interval(
+    control: Estimate, treatment: Estimate, alpha: float = ALPHA, widening: float = 1
+) -> tuple[float, float] | None:
     """The interval of treatment / control - 1, found on the log scale so that it has both arms' variance."""
     if control.value * treatment.value <= 0:
         return None
     effect = difference(_logarithm(control), _logarithm(treatment))
     if isinstance(effect, Unavailable):
         return None
-    low, high = effect.interval(alpha)
+    gap = 1 / treatment.value - 1 / control.value
+    links = treatment.with_shared / treatment.value - control.with_shared / control.value
+    variance = effect.std_error**2 + gap * (gap * control.shared + 2 * links)
+    low, high = Effect(effect.delta, widening * math.sqrt(max(variance, 0)), effect.freedom).interval(alpha)
     # A mean that cannot be told from zero leaves the ratio unbounded.
     return (math.expm1(low), math.expm1(high)) if high < 700 else None
 

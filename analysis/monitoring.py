@@ -1,0 +1,107 @@
+"""Where an experiment stands in its plan, and how wide its intervals must be for the looks taken so far."""
+
+import math
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from analysis.evidence import Evidence
+from analysis.result import Look, Monitoring
+from analysis.scopes import NARROWEST_FIRST, size
+from analysis.stats.estimates import ALPHA
+from analysis.stats.sequential import BEST_SIZE, RESERVE, always_valid, next_look
+from assignment.plan import Plan
+
+WEEK = 7
+# A silence up to this long, before the first exposure or after the last event, is a quiet night and counts as time run.
+QUIET = timedelta(hours=12)
+# The z of 80% power.
+POWER_Z = 0.8416
+# A confidence sequence starts from at least this size, so that its first intervals can catch a large harm.
+SMALLEST_START = 0.5
+# Beside a plan it serves only the early looks, so it starts near its best.
+PLANNED_START = 4.0
+
+
+def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: float, enough: bool) -> Monitoring:
+    """`precision` is the effect of interest in standard errors, and `enough` whether the users suffice to trust it."""
+    if plan.plain or evidence.cutoff is None:
+        return Monitoring("one_look")
+    last = last or Monitoring("one_look")
+    now = reached(evidence, plan)
+    days = _days(evidence, plan, now)
+    information = _information(evidence, plan)
+    tuning = last.tuning or information / (PLANNED_START if plan.planned_users else _starting_size(precision))
+    state = Monitoring(
+        "always_valid",
+        day=max(math.ceil(days), 1),
+        days=days,
+        critical=always_valid(information / tuning, ALPHA * (RESERVE if plan.planned_users else 1)),
+        tuning=tuning if enough else last.tuning,
+        ended_at=plan.stopped_at,
+    )
+    if not plan.planned_users:
+        return state
+    spent = _spent(sum(evidence.users) / plan.planned_users, plan, last, days)
+    look = _look(last.look, spent, information)
+    return replace(
+        state,
+        method="group_sequential",
+        look=look,
+        critical=min(look.boundary, state.critical or math.inf),
+        ended_at=plan.stopped_at or (now if spent == 1 else None),
+    )
+
+
+def reached(evidence: Evidence, plan: Plan) -> datetime | None:
+    """The time that the data runs to. For an experiment imported after the fact, that is long before the refresh."""
+    times = (evidence.cutoff, plan.stopped_at, evidence.last_event and evidence.last_event + QUIET)
+    return min((time for time in times if time), default=None)
+
+
+def is_frozen(evidence: Evidence, plan: Plan, last: Monitoring) -> bool:
+    """Whether the data runs past the plan's end. Late events from before a stop do not, so they still count."""
+    now = reached(evidence, plan)
+    return bool(last.ended_at and now and now > last.ended_at)
+
+
+def _days(evidence: Evidence, plan: Plan, now: datetime | None) -> float:
+    start = evidence.first_exposure or plan.started_at
+    if not (start and now and any(evidence.users)):
+        return 0.0
+    if plan.started_at and start - QUIET <= plan.started_at < start:
+        start = plan.started_at
+    return max((now - start) / timedelta(days=1), 0.0)
+
+
+def _information(evidence: Evidence, plan: Plan) -> float:
+    """Searches, which go on growing when the users are mostly returning ones. The scope must not follow a fallback."""
+    observed = next(evidence.observed[scope] for scope in reversed(NARROWEST_FIRST) if scope in evidence.observed)
+    per_search = (metric.key for metric in plan.metrics if metric.denominator == "searches" and metric.key in observed)
+    key = next(per_search, plan.primary_metric)
+    return max(abs(size(observed[key])), 1.0)
+
+
+def _starting_size(precision: float) -> float:
+    """The size now of a sequence that is narrowest when the effect of interest has 80% power."""
+    progress = min(precision / (always_valid(BEST_SIZE) + POWER_Z), 1) ** 2
+    return max(BEST_SIZE * progress, SMALLEST_START)
+
+
+def _spent(share: float, plan: Plan, last: Monitoring, days: float) -> float:
+    """The share of the planned users, held back so that some alpha is left until the week is whole.
+
+    A stop sets no more free: its time may have been chosen by looking.
+    """
+    before = last.look.spent if last.look else 0.0
+    week_end = (last.days // WEEK + 1) * WEEK
+    if plan.whole_weeks and days < week_end:
+        share = min(share, before + (1 - before) * (days - last.days) / (week_end - last.days))
+    return min(max(share, before), 1.0)
+
+
+def _look(last: Look | None, spent: float, information: float) -> Look:
+    """With no new data there is no new look, unless the plan ends here. Late events only complete the final one."""
+    if last and (last.spent == 1 or (information <= last.information and spent < 1)):
+        return last
+    return next_look(last, spent, information, ALPHA * (1 - RESERVE))

@@ -1,0 +1,174 @@
+"""The decision on each variant, and its reason in plain words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from analysis.comparisons import ENOUGH_USERS, ENOUGH_WITH_EVENT
+from analysis.monitoring import POWER_Z, WEEK
+from analysis.presentation import numbers
+from analysis.result import Check, Comparison, MetricRow, Result, Verdict
+from analysis.rows import direction, safety_view
+from analysis.stats.sequential import ONE_LOOK
+from assignment.plan import Plan
+
+MOST_IN_SEVERAL_VARIANTS = 0.01
+CLICKBAIT = (
+    "People click more but are satisfied less often, so the results may look better than they are. "
+    "Read some of the changed result lists."
+)
+
+
+def verdicts(result: Result, plan: Plan) -> dict[str, Verdict]:
+    fault = _fault(result)
+    return {
+        variant: Verdict("invalid", fault) if fault else _Case(result, plan, variant).verdict()
+        for variant in list(plan.split)[1:]
+    }
+
+
+def clickbait_checks(rows: list[MetricRow]) -> list[Check]:
+    variants = dict.fromkeys(row.variant for row in rows)
+    return [Check("clickbait", False, f"{name}: {CLICKBAIT}") for name in variants if _is_clickbait(rows, name)]
+
+
+def _is_clickbait(rows: list[MetricRow], variant: str) -> bool:
+    intervals = {row.metric: row.ci for row in rows if row.variant == variant}
+    clicks, satisfied = intervals.get("click_rate"), intervals.get("satisfied_click_rate")
+    return bool(clicks and satisfied and clicks[0] > 0 > satisfied[1])
+
+
+def _fault(result: Result) -> str | None:
+    if not result.srm.passed:
+        return (
+            "The variants do not have their expected shares of users, so they cannot be compared. "
+            "The sample-ratio check says where to look."
+        )
+    mixed = result.data.multi_variant_users
+    if mixed > MOST_IN_SEVERAL_VARIANTS * (everyone := mixed + sum(result.users.values())):
+        return (
+            f"{numbers.share(mixed / everyone)} of users saw more than one variant, so the variants cannot be "
+            "compared. Check that a user keeps one id and one variant."
+        )
+    return None
+
+
+@dataclass(frozen=True)
+class _Case:
+    result: Result
+    plan: Plan
+    variant: str
+
+    @cached_property
+    def deciding(self) -> list[MetricRow]:
+        """The primary metric, then the guardrails."""
+        rows = (row for row in self.result.metrics if row.variant == self.variant and row.role != "secondary")
+        return sorted(rows, key=lambda row: row.role != "primary")
+
+    @property
+    def primary(self) -> MetricRow:
+        return self.deciding[0]
+
+    @property
+    def won(self) -> bool:
+        return self.primary.significant and self._gain(self.primary, self.primary) > 0
+
+    def verdict(self) -> Verdict:
+        if harmed := [row for row in self.deciding if row.safety == "harmed"]:
+            bait = [CLICKBAIT] if _is_clickbait(self.result.metrics, self.variant) else []
+            return Verdict("stop", " ".join([*map(self._harm, harmed), *bait]))
+        if not self.won:
+            return self._without_win()
+        win = f"{self._label(self.primary)} improved: {self._change(self.primary, self.primary)}."
+        if missing := [*self._too_few(), *self._unproven(), *self._too_short()]:
+            if self.result.monitoring.ended_at:
+                return Verdict("no_gain", " ".join([win, "But the experiment ended before it could ship.", *missing]))
+            return Verdict("keep_running", " ".join([win, *missing]))
+        return Verdict("ship", " ".join([win, *self._guardrails()]))
+
+    def _without_win(self) -> Verdict:
+        row, monitoring = self.primary, self.result.monitoring
+        if row.std_error is None:
+            reason = f"{self._label(row)} cannot be compared: {row.unavailable}."
+            return Verdict("no_gain" if monitoring.ended_at else "keep_running", reason)
+        over = monitoring.ended_at or monitoring.method == "one_look"
+        state = f"{self._label(row)} showed no clear gain" if over else f"{self._label(row)} shows no clear gain yet"
+        sentences = [f"{state}: {self._change(row, row)}.", *self._chance(), *self._too_few()]
+        if not over:
+            return Verdict("keep_running", " ".join([*sentences, *self._progress()]))
+        detectable = self._format(row, row).delta(((monitoring.critical or ONE_LOOK) + POWER_Z) * row.std_error)
+        sentences.append(f"A true change of {detectable.lstrip('+')} would have been detected four times in five.")
+        return Verdict("no_gain", " ".join([*sentences, *self._progress()]))
+
+    def _chance(self) -> list[str]:
+        ci = self.primary.ci
+        if not ci or ci[0] <= 0 <= ci[1]:
+            return []
+        cause = "so few users" if self.primary.approximate else "this many comparisons"
+        return [f"With {cause}, that could still be chance."]
+
+    def _progress(self) -> list[str]:
+        users, planned = sum(self.result.users.values()), self.plan.planned_users
+        monitoring = self.result.monitoring
+        if not planned or monitoring.method == "one_look":
+            return []
+        if users >= planned:
+            return [] if monitoring.ended_at else ["The plan has its users, and ends when the week is whole."]
+        state = "It was stopped with" if monitoring.ended_at else "It has"
+        return [f"{state} {numbers.count(users)} of the {numbers.count(planned)} planned users."]
+
+    def _too_few(self) -> list[str]:
+        if not self.primary.approximate:
+            return []
+        users = "users" if self.primary.scope == "all" else "users with a triggered search"
+        rate = self.result.definitions[self.primary.metric].unit == "rate"
+        events = f", {ENOUGH_WITH_EVENT} of them with the event that the metric counts" if rate else ""
+        return [f"The intervals are approximate until each variant has {ENOUGH_USERS} {users}{events}."]
+
+    def _too_short(self) -> list[str]:
+        monitoring = self.result.monitoring
+        if monitoring.method == "one_look" or not self.plan.whole_weeks or monitoring.days >= WEEK:
+            return []
+        return [f"It needs a whole week, as weekdays and weekends differ, and has reached day {monitoring.day}."]
+
+    def _unproven(self) -> list[str]:
+        return [
+            f"{self._label(row)} is not shown safe: {self._doubt(row)}."
+            for row in self.deciding
+            if row.safety == "unproven"
+        ]
+
+    def _doubt(self, row: MetricRow) -> str:
+        view = safety_view(row)
+        if view.ci is None:
+            return view.unavailable or ""
+        if row.margin is None:
+            return f"it has no margin, and {self._change(row, view)} allows a loss"
+        return (
+            f"{self._change(row, view)} allows a loss beyond its margin of {self._format(row, view).margin(row.margin)}"
+        )
+
+    def _guardrails(self) -> list[str]:
+        guardrails = self.deciding[1:]
+        silent = [self._label(row) for row in guardrails if row.safety is None]
+        sentences = [f"Not checked, as nothing was logged or nothing varied: {', '.join(silent)}."] if silent else []
+        if len(silent) < len(guardrails):
+            sentences.append(f"Every {'other ' if silent else ''}guardrail is shown safe.")
+        return sentences
+
+    def _harm(self, row: MetricRow) -> str:
+        view = row if row.significant and self._gain(row, row) < 0 else safety_view(row)
+        return f"{self._label(row)} got worse: {self._change(row, view)}."
+
+    def _gain(self, row: MetricRow, view: Comparison) -> float:
+        return (view.delta or 0) * direction(self.result.definitions[row.metric])
+
+    def _label(self, row: MetricRow) -> str:
+        return self.result.definitions[row.metric].label
+
+    def _format(self, row: MetricRow, view: Comparison) -> numbers.Format:
+        return numbers.format_for(view, self.result.definitions[row.metric].unit)
+
+    def _change(self, row: MetricRow, view: Comparison) -> str:
+        where = {"search": " on triggered searches", "user": " from users' first triggered search on", "all": ""}
+        written = self._format(row, view)
+        return f"{written.delta(view.delta)} ({written.interval(view.ci)}){where[row.scope if view is row else 'user']}"
