@@ -1,7 +1,8 @@
 """Warnings that the arms differ in something that the treatment should not touch."""
 
 from analysis.evidence import Evidence
-from analysis.health.wording import by_arm, level, p_text
+from analysis.health.common import by_arm, level
+from analysis.presentation.numbers import p_text
 from analysis.result import Check
 from analysis.stats.estimates import ratio
 from analysis.stats.heterogeneity import same_ratio_p

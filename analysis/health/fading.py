@@ -1,8 +1,8 @@
 """An effect that shrinks as users grow used to the change."""
 
 from analysis.evidence import Evidence
-from analysis.health.wording import level, p_text
-from analysis.presentation.numbers import format_for
+from analysis.health.common import level
+from analysis.presentation.numbers import format_for, p_text
 from analysis.result import Check, Comparison, Scope
 from analysis.stats.estimates import ALPHA, Effect, Estimate, difference, ratio
 from analysis.stats.heterogeneity import ratio_gap
@@ -30,9 +30,9 @@ def fading_effect(evidence: Evidence, plan: Plan, scope: Scope) -> Check | None:
         if early.p_value < ALPHA and early.delta * drop.delta > 0 and drop.p_value / 2 < level(evidence):
             written = format_for(Comparison(ci=early.interval()), metric.unit).delta
             message = (
-                f"The effect of {variant} on {metric.label} fades: {written(early.delta)} in a user's first three days, "
-                f"{written(early.delta - drop.delta)} after ({p_text(drop.p_value / 2)}). It may be novelty: take the "
-                "later figure as the lasting one, or run for longer."
+                f"The effect of {variant} on {metric.label} fades: {written(early.delta)} in a user's first three "
+                f"days, {written(early.delta - drop.delta)} after ({p_text(drop.p_value / 2)}). It may be novelty: "
+                "take the later figure as the lasting one, or run for longer."
             )
             return Check("fading_effect", False, message)
     return Check("fading_effect", True, "No sign that the effect fades with time since exposure.") if tested else None

@@ -3,19 +3,21 @@
 from datetime import timedelta
 
 from analysis.evidence import Evidence
-from analysis.health.wording import users
+from analysis.presentation.numbers import counted
 from analysis.result import Check
 from assignment.plan import Plan
 
 TOLERATED_SHARE = 0.01
+MANY_BOTS = 0.05
 STALE_AFTER = timedelta(hours=24)
 
 
 def multiple_variants(evidence: Evidence) -> Check | None:
-    count, exposed = evidence.data.multi_variant_users, _exposed(evidence)
+    count = evidence.data.multi_variant_users
+    exposed = count + sum(evidence.users)
     if not count:
         return Check("multiple_variants", True, "No user was in several variants.") if exposed else None
-    found = f"Left out for being in several variants: {users(count)} ({count / exposed:.2%})."
+    found = f"Left out for being in several variants: {counted(count, 'user{s}')} ({count / exposed:.2%})."
     if count <= TOLERATED_SHARE * exposed:
         return Check("multiple_variants", True, f"{found} Up to {TOLERATED_SHARE:.0%} is tolerated.")
     advice = "Check that a user keeps one id, and that the split and its salt did not change during the experiment."
@@ -26,7 +28,7 @@ def unknown_variants(evidence: Evidence, plan: Plan) -> Check | None:
     if not (count := evidence.data.unknown_variant_users):
         return None
     message = (
-        f"Left out for a variant that is not in the plan: {users(count)}. "
+        f"Left out for a variant that is not in the plan: {counted(count, 'user{s}')}. "
         f"Check the names in the exposures against {', '.join(plan.split)}."
     )
     return Check("unknown_variants", False, message)
@@ -58,12 +60,8 @@ def stale_data(evidence: Evidence, plan: Plan) -> Check | None:
 def bots(evidence: Evidence) -> Check | None:
     if not (count := evidence.data.bots):
         return None
-    share = count / _exposed(evidence)
-    found = f"Left out as bots, by a rule blind to the arm: {users(count)} ({share:.2%})."
-    if count == 1 or share <= 5 * TOLERATED_SHARE:
+    share = count / (count + sum(evidence.users))
+    found = f"Left out as bots, by a rule blind to the arm: {counted(count, 'user{s}')} ({share:.2%})."
+    if count == 1 or share <= MANY_BOTS:
         return Check("bots", True, found)
     return Check("bots", False, f"{found} That is many: check whether several people share one user id.")
-
-
-def _exposed(evidence: Evidence) -> int:
-    return sum(evidence.users) + evidence.data.multi_variant_users + evidence.data.bots

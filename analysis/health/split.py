@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import Literal
 
 from analysis.evidence import Evidence
-from analysis.health.wording import by_arm, level, p_text
+from analysis.health.common import by_arm, level
+from analysis.presentation.numbers import p_text
 from analysis.result import Check, SampleRatio, SampleSlice
 from analysis.stats.sample_ratio import ONE_LOOK_P, mismatched, pearson, same_shares_p, sample_ratio_p
 from assignment.plan import Plan
@@ -58,7 +59,7 @@ def _breakdown(evidence: Evidence, plan: Plan, triggered: list[int] | None) -> I
     for step, counts in evidence.users_by_step.items():
         yield piece("step", step, counts)
     if triggered:
-        yield piece("step", "With a triggered search", triggered)
+        yield piece("step", "with a triggered search", triggered)
     for day, counts in sorted(evidence.users_by_day.items()):
         yield piece("day", day.isoformat(), counts)
     for (attribute, value), counts in sorted(evidence.users_by_segment.items()):

@@ -7,7 +7,7 @@ in its labels, so names are written beside a figure and never in it.
 from collections.abc import Iterable
 from typing import Any
 
-from analysis.presentation.summary import Effect
+from analysis.presentation.effects import Effect, Reading
 
 Figure = dict[str, Any]
 
@@ -21,26 +21,25 @@ def axis_reaches(effects: Iterable[Effect]) -> dict[str, float]:
     """How far each axis must run on both sides of zero to hold its intervals and margins."""
     reaches: dict[str, float] = {}
     for effect in effects:
-        marks = (*(effect.row.ci or ()), effect.limit or 0)
+        marks = [effect.limit or 0, *(bound for reading in _drawn(effect) for bound in reading.row.ci or ())]
         reaches[axis_key(effect)] = max(reaches.get(axis_key(effect), 0), *map(abs, marks))
     return reaches
 
 
 def interval_bar(effect: Effect, reach: float) -> Figure | None:
-    if effect.row.ci is None or effect.row.delta is None:
+    if effect.row.ci is None:
         return None
-    factor, colour = effect.format.factor, f"@{effect.change.tone}"
-    low, high = (bound * factor for bound in effect.row.ci)
+    factor = effect.format.factor
     edge = 1.15 * (reach * factor or 1)
-    bar = {"type": "bar", "orientation": "h", "base": [low], "x": [high - low], "y": [0], "width": 1}
-    dot = {"size": 13, "color": colour, "line": {"color": "@paper", "width": 2}}
+    main, *wider = _drawn(effect)
+    traces = _bar(main, 0.3 if wider else 0, 1, {"size": 13})
+    for reading in wider:
+        traces += _bar(reading, -0.65, 0.3, {"size": 10, "symbol": "diamond"})
     return {
-        "data": [
-            {**bar, "marker": {"color": colour, "opacity": 0.5, "cornerradius": 4}, "hoverinfo": "skip"},
-            {"mode": "markers", "x": [effect.row.delta * factor], "y": [0], "marker": dot, "hoverinfo": "skip"},
-        ],
+        "data": traces,
         "layout": {
             **_layout(l=24, r=24, t=2, b=20),
+            "barmode": "overlay",
             "xaxis": {**_change_axis(effect), "range": [-edge, edge]},
             "yaxis": {"visible": False, "fixedrange": True, "range": [-1, 1]},
             "shapes": [] if effect.limit is None else _margin(effect.limit * factor, -effect.direction * edge),
@@ -76,6 +75,24 @@ def trend(effect: Effect) -> Figure | None:
             "yaxis": {**_change_axis(effect), "rangemode": "tozero", "automargin": True, "ticklabelstandoff": 6},
         },
     }
+
+
+def _drawn(effect: Effect) -> list[Reading]:
+    """Safety is judged in the wider scope, so its interval is drawn against the margin too."""
+    return [effect, effect.user_scope] if effect.user_scope else [effect]
+
+
+def _bar(reading: Reading, y: float, thickness: float, dot: dict[str, Any]) -> list[dict[str, Any]]:
+    if reading.row.ci is None or reading.row.delta is None:
+        return []
+    factor, colour = reading.format.factor, f"@{reading.change.tone}"
+    low, high = (bound * factor for bound in reading.row.ci)
+    bar = {"type": "bar", "orientation": "h", "base": [low], "x": [high - low], "y": [y], "width": thickness}
+    marker = {**dot, "color": colour, "line": {"color": "@paper", "width": 1.5}}
+    return [
+        {**bar, "marker": {"color": colour, "opacity": 0.5, "cornerradius": 4}, "hoverinfo": "skip"},
+        {"mode": "markers", "x": [reading.row.delta * factor], "y": [y], "marker": marker, "hoverinfo": "skip"},
+    ]
 
 
 def _margin(limit: float, edge: float) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ UNITS: dict[Unit, tuple[int, str, str]] = {
 }
 MOST_DECIMALS = 12
 MISSING = "–"
+SMALLEST_P = 0.000001
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ def relative(change: float) -> str:
 
 def share(fraction: float) -> str:
     return f"{fraction:.1%}"
+
+
+def p_text(p_value: float) -> str:
+    if p_value < SMALLEST_P:
+        return f"p < {SMALLEST_P:f}"
+    return "p = " + f"{float(f'{p_value:.2g}'):.7f}".rstrip("0").rstrip(".")
 
 
 def count(number: float) -> str:

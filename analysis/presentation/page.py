@@ -27,5 +27,6 @@ def _section(comparison: Comparison, reaches: dict[str, float]) -> dict[str, Any
         "comparison": comparison,
         "bars": [(effect, figures.interval_bar(effect, reaches[figures.axis_key(effect)])) for effect in featured],
         "has_margins": any(effect.margin for effect in featured),
+        "has_user_scope": any(effect.user_scope for effect in featured),
         "trends": [(effect, figure) for effect in featured if (figure := figures.trend(effect))],
     }

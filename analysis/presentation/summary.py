@@ -3,19 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from analysis.presentation import numbers
-from analysis.result import Check, Decision, MetricRow, Result, TrendPoint
+from analysis.presentation.effects import Effect, Reading, Status
+from analysis.presentation.method import Method
+from analysis.result import Check, Decision, MetricRow, Result, SampleSlice, Segmentation
+from analysis.stats.sample_ratio import ONE_LOOK_P
 from assignment.metrics import HEADLINE, Metric
-
-Tone = Literal["good", "bad", "warn", "muted"]
-
-
-class Status(NamedTuple):
-    words: str
-    tone: Tone
-
 
 DECISIONS: dict[Decision, Status] = {
     "ship": Status("Ship", "good"),
@@ -23,18 +18,6 @@ DECISIONS: dict[Decision, Status] = {
     "no_gain": Status("No gain", "muted"),
     "stop": Status("Stop", "bad"),
     "invalid": Status("Invalid", "bad"),
-}
-# What a built-in denominator counts.
-COUNTED = {
-    "clicked": "clicked searches",
-    "known_counts": "searches",
-    "ranked_first_clicks": "clicked searches",
-    "ranked_searches": "searches",
-    "results_shown": "results shown",
-    "satisfied_sessions": "satisfied sessions",
-    "searches": "searches",
-    "sessions": "sessions",
-    "timed_searches": "searches",
 }
 DATA_LABELS = {
     "events": "event{s}",
@@ -44,94 +27,32 @@ DATA_LABELS = {
     "orphan_dwells": "dwell report{s} with no search",
     "unknown_variant_users": "user{s} of an unknown variant left out",
     "multi_variant_users": "user{s} in several variants left out",
+    "bots": "bot{s} left out",
     "open_sessions": "session{s} still open, not counted yet",
 }
+BREAKDOWNS = {"step": "Cleaning step", "day": "Day of first exposure", "segment": "Segment"}
 
 
 @dataclass(frozen=True)
-class Effect:
-    """One metric of one variant."""
+class Split:
+    """One metric of one variant, by one attribute."""
 
-    row: MetricRow
+    segmentation: Segmentation
     metric: Metric
-    decision: Decision
-    trend: list[TrendPoint]
-
-    @cached_property
-    def format(self) -> numbers.Format:
-        return numbers.format_for(self.row, self.metric.unit)
 
     @property
-    def control_value(self) -> str:
-        return self.format.value(self.row.control_value)
+    def title(self) -> str:
+        return f"{self.metric.label} by {self.segmentation.attribute}"
 
     @property
-    def value(self) -> str:
-        return self.format.value(self.row.value)
+    def status(self) -> Status:
+        if self.segmentation.p_value is None:
+            return Status("Too few users to compare", "muted")
+        return Status("Effect differs", "warn") if self.segmentation.differs else Status("No clear difference", "muted")
 
     @property
-    def delta(self) -> str:
-        return self.format.delta(self.row.delta)
-
-    @property
-    def interval(self) -> str:
-        return self.format.interval(self.row.ci)
-
-    @property
-    def relative(self) -> str:
-        return numbers.relative(self.row.relative.delta) if self.row.relative else ""
-
-    @property
-    def counts(self) -> str:
-        if not self.row.control_count or not self.row.count:
-            return ""
-        # A table's metric is COLUMN, a mean over users, or COLUMN/COLUMN.
-        counted = COUNTED.get(self.metric.denominator) or self.metric.key.partition("/")[2] or "users"
-        return f"{numbers.count(self.row.control_count)} and {numbers.count(self.row.count)} {counted}"
-
-    @property
-    def direction(self) -> int:
-        """The sign of a change for the better, and 0 where neither is."""
-        return {"higher": 1, "lower": -1, "neither": 0}[self.metric.better]
-
-    @property
-    def limit(self) -> float | None:
-        """The margin as a change: on the bad side of zero."""
-        return None if self.row.margin is None or not self.direction else -self.direction * self.row.margin
-
-    @property
-    def margin(self) -> str:
-        return "" if self.limit is None else self.format.margin(abs(self.limit))
-
-    @property
-    def change(self) -> Status:
-        if self.row.ci is None:
-            return Status("Not available" if self.row.delta is None else "No interval", "muted")
-        low, high = self.row.ci
-        if low <= 0 <= high:
-            return Status("No clear change", "muted")
-        if not self.direction:
-            return Status("Higher" if low > 0 else "Lower", "muted")
-        if low * self.direction > 0:
-            return Status("Better", "good")
-        # The verdict corrects for the number of comparisons, so it alone can call a loss harm.
-        return Status("Harmed" if self.decision == "stop" and self.row.role != "secondary" else "Worse", "bad")
-
-    @property
-    def safety(self) -> Status | None:
-        if self.row.role != "guardrail" or self.row.ci is None or self.limit is None or self.change.words == "Harmed":
-            return None
-        if all((bound - self.limit) * self.direction > 0 for bound in self.row.ci):
-            return Status("Shown safe", "good")
-        return Status("Not yet shown safe", "warn")
-
-    @property
-    def statuses(self) -> list[Status]:
-        return [self.change, self.safety] if self.safety else [self.change]
-
-    @property
-    def featured(self) -> bool:
-        return self.row.role != "secondary" or self.metric.key in HEADLINE
+    def rows(self) -> list[tuple[str, str, Reading]]:
+        return [(row.segment, numbers.count(row.users), Reading(row, self.metric)) for row in self.segmentation.rows]
 
 
 @dataclass(frozen=True)
@@ -143,6 +64,21 @@ class Comparison:
     reason: str
     featured: list[Effect]
     others: list[Effect]
+    splits: list[Split]
+
+    @property
+    def moved(self) -> int:
+        return sum(effect.row.significant for effect in self.others)
+
+    @property
+    def differing(self) -> list[Split]:
+        return [split for split in self.splits if split.segmentation.differs]
+
+
+class Slice(NamedTuple):
+    label: str
+    users: list[str]
+    uneven: bool
 
 
 class Arm(NamedTuple):
@@ -166,9 +102,14 @@ class Summary:
                 verdict.reason,
                 featured=[effect for effect in effects[variant] if effect.featured],
                 others=[effect for effect in effects[variant] if not effect.featured],
+                splits=_splits(self.result, variant),
             )
             for variant, verdict in self.result.verdicts.items()
         ]
+
+    @property
+    def method(self) -> Method:
+        return Method(self.result)
 
     @property
     def invalid(self) -> bool:
@@ -177,6 +118,12 @@ class Summary:
     @property
     def failed_checks(self) -> list[Check]:
         return [check for check in self.result.health if not check.passed]
+
+    @property
+    def breakdown(self) -> list[tuple[str, list[Slice]]]:
+        pieces = self.result.srm.breakdown
+        groups = {title: [_slice(piece) for piece in pieces if piece.by == by] for by, title in BREAKDOWNS.items()}
+        return [(title, slices) for title, slices in groups.items() if slices]
 
     @property
     def passed_checks(self) -> list[Check]:
@@ -203,22 +150,27 @@ class Summary:
     def data(self) -> list[str]:
         """What was read and what was set aside, leaving out what did not occur."""
         found = {label: getattr(self.result.data, name) for name, label in DATA_LABELS.items()}
-        notes = [numbers.counted(number, label) for label, number in found.items() if number]
-        if self.result.trigger_rate is not None:
-            notes.append(f"{numbers.share(self.result.trigger_rate)} of searches triggered")
-        return notes
+        return [numbers.counted(number, label) for label, number in found.items() if number]
+
+
+def _slice(piece: SampleSlice) -> Slice:
+    total = sum(piece.users.values()) or 1
+    users = [f"{numbers.count(count)} ({numbers.share(count / total)})" for count in piece.users.values()]
+    return Slice(piece.label, users, piece.p_value is not None and piece.p_value < ONE_LOOK_P)
+
+
+def _splits(result: Result, variant: str) -> list[Split]:
+    own = [each for each in result.segments if each.variant == variant]
+    return [Split(each, result.definitions[each.metric]) for each in sorted(own, key=lambda each: not each.differs)]
 
 
 def _effects_by_variant(result: Result) -> dict[str, list[Effect]]:
     trends = defaultdict(list)
     for point in sorted(result.trend, key=lambda point: point.day):
         trends[point.variant, point.metric].append(point)
-    effects = defaultdict(list)
+    effects, scope = defaultdict(list), Method(result).scope
     for row in sorted(result.metrics, key=_reading_order):
-        decision = result.verdicts[row.variant].decision
-        effects[row.variant].append(
-            Effect(row, result.definitions[row.metric], decision, trends[row.variant, row.metric])
-        )
+        effects[row.variant].append(Effect(row, result.definitions[row.metric], trends[row.variant, row.metric], scope))
     return effects
 
 

@@ -5,7 +5,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from analysis.presentation.summary import Comparison, Effect, Status, Summary
+from analysis.presentation.effects import Effect, Reading, Status
+from analysis.presentation.summary import Comparison, Split, Summary
 from analysis.result import Result
 
 STYLES = {"good": "green", "bad": "red", "warn": "yellow", "muted": ""}
@@ -17,7 +18,7 @@ def print_result(result: Result, console: Console) -> None:
     console.print(_text(", ".join(f"{arm.name} {arm.users} ({arm.share})" for arm in summary.arms), "dim"))
     if summary.data:
         console.print(_text("; ".join(summary.data), "dim"))
-    for block in (_verdicts(summary), _health(summary)):
+    for block in (_verdicts(summary), _notes(summary), *_breakdown(summary)):
         console.line()
         console.print(block)
     console.line()
@@ -26,7 +27,13 @@ def print_result(result: Result, console: Console) -> None:
         return
     for comparison in summary.comparisons:
         _print_effects(comparison, result.control, console)
-    console.print(_text("Change: absolute (relative), over its 95% interval. pts are percentage points.", "dim"))
+        for split in comparison.differing:
+            _print_split(split, result.control, comparison.variant, console)
+        if comparison.splits and not comparison.differing:
+            attributes = ", ".join(dict.fromkeys(split.segmentation.attribute for split in comparison.splits))
+            console.print(_text(f"Segments: no clear difference in effect by {attributes}.", "dim"), end="\n\n")
+    legend = "Change: absolute (relative), over its 95% interval. pts are percentage points."
+    console.print(_lines(*(_text(note, "dim") for note in (legend, summary.method.approximate, summary.method.caps))))
 
 
 def _text(words: str, style: str = "") -> Text:
@@ -61,24 +68,48 @@ def _verdicts(summary: Summary) -> Table:
     )
 
 
-def _health(summary: Summary) -> Table:
-    failed = [(_text("Check", "bold yellow"), _text(check.message)) for check in summary.failed_checks]
-    passed = [(_text("OK", "green"), _text(check.message, "dim")) for check in summary.passed_checks]
-    return _labelled(failed + passed)
+def _notes(summary: Summary) -> Table:
+    rows = [(_text("Check", "bold yellow"), _text(check.message)) for check in summary.failed_checks]
+    if passed := ", ".join(check.check.replace("_", " ") for check in summary.passed_checks):
+        rows.append((_text("Passed", "green"), _text(passed, "dim")))
+    method = summary.method
+    scope = f"{method.measured} {summary.result.monitoring.fallback or ''}".strip()
+    notes = {} if summary.invalid else {"Scope": scope, "Saving": method.savings, "Looks": method.progress}
+    return _labelled(rows + [(_text(label, "bold"), _text(words)) for label, words in notes.items() if words])
 
 
-def _print_effects(comparison: Comparison, control: str, console: Console) -> None:
+def _table(first: str, *figures: str) -> Table:
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("Metric", overflow="fold")
-    for heading in (control, comparison.variant, "Change"):
+    table.add_column(_text(first), overflow="fold")
+    for heading in figures:
         table.add_column(
             _text(heading), justify="right", overflow="fold", max_width=None if heading == "Change" else 16
         )
     table.add_column("Status", overflow="fold")
-    for group in (comparison.featured, comparison.others):
-        for effect in group:
-            table.add_row(*_cells(effect))
-        table.add_section()
+    return table
+
+
+def _breakdown(summary: Summary) -> list[Table]:
+    tables = []
+    for title, slices in summary.breakdown:
+        tables.append(table := _table(title, *summary.result.users))
+        for piece in slices:
+            table.add_row(_text(piece.label), *map(_text, piece.users), _text("Uneven" if piece.uneven else "", "red"))
+    return tables
+
+
+def _print_effects(comparison: Comparison, control: str, console: Console) -> None:
+    table = _table("Metric", control, comparison.variant, "Change")
+    for effect in comparison.featured:
+        table.add_row(_name(effect), *_figures(effect), _lines(*map(_status, effect.statuses)))
+        for scope, reading in effect.wider:
+            if effect.row.role == "primary" or reading.row is effect.row.user_scope:
+                table.add_row(_text(f" {scope}", "dim"), "", "", _change(reading))
+    table.add_section()
+    if comparison.others:
+        table.add_row(_text("Exploratory", "italic"))
+    for effect in comparison.others:
+        table.add_row(_name(effect), *_figures(effect), _status(effect.change))
     console.print(table)
     for effect in comparison.featured + comparison.others:
         if effect.row.unavailable:
@@ -86,13 +117,25 @@ def _print_effects(comparison: Comparison, control: str, console: Console) -> No
     console.line()
 
 
-def _cells(effect: Effect) -> list[Text]:
+def _print_split(split: Split, control: str, variant: str, console: Console) -> None:
+    console.print(_text(f"{split.title}: the effect differs (exploratory)", "bold"))
+    table = _table("Segment", "Users", control, variant, "Change")
+    for segment, users, reading in split.rows:
+        table.add_row(_text(segment), users, *_figures(reading), _status(reading.change))
+    console.print(table)
+    console.line()
+
+
+def _name(effect: Effect) -> Text:
     role = "" if effect.row.role == "secondary" else effect.row.role
-    change = f"{effect.delta} ({effect.relative})" if effect.relative else effect.delta
-    return [
-        _lines(_text(effect.metric.label, "bold" if effect.featured else ""), _text(role, "dim")),
-        _text(effect.control_value),
-        _text(effect.value),
-        _lines(_text(change, STYLES[effect.change.tone]), _text(effect.interval, "dim")),
-        _lines(*map(_status, effect.statuses)),
-    ]
+    notes = ", ".join(filter(None, [role, effect.margin and f"margin {effect.margin}", effect.own_scope]))
+    return _lines(_text(effect.metric.label, "bold" if effect.featured else ""), _text(notes, "dim"))
+
+
+def _figures(reading: Reading) -> list[Text]:
+    return [_text(reading.control_value), _text(reading.value), _change(reading)]
+
+
+def _change(reading: Reading) -> Text:
+    change = f"{reading.delta} ({reading.relative})" if reading.relative else reading.delta
+    return _lines(_text(change, STYLES[reading.change.tone]), _text(reading.interval, "dim"))

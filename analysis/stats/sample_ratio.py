@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scipy.special import chdtrc
 
-# A file is tested once. A running experiment is tested at every refresh, where 0.001 would call 3% of healthy
+# A file is tested once. A running experiment is tested at every refresh, where 0.001 would call 4% of healthy
 # experiments invalid at some hour of four weeks.
 ONE_LOOK_P = 0.001
 REPEATED_LOOKS_P = 0.0001

@@ -2,12 +2,14 @@
 
 from datetime import date, timedelta
 
+from msgspec.structs import replace
+
 from analysis.result import Check, DataCounts, MetricRow, Relative, Result, SampleRatio, TrendPoint, Verdict
 from assignment.metrics import BUILT_IN
 
 
-def row(metric, control_value, delta, half_width, *, role="secondary", variant="treatment", margin=None):
-    return MetricRow(
+def row(metric, control_value, delta, half_width, *, role="secondary", variant="treatment", **changes):
+    made = MetricRow(
         metric=metric,
         variant=variant,
         scope="all",
@@ -19,8 +21,9 @@ def row(metric, control_value, delta, half_width, *, role="secondary", variant="
         delta=delta,
         ci=(delta - half_width, delta + half_width),
         relative=Relative(delta=delta / control_value),
-        margin=margin,
+        significant=abs(delta) > half_width,
     )
+    return replace(made, **changes)
 
 
 def rows(variant):

@@ -5,23 +5,30 @@ import os
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from rich.console import Console
 
+from analysis.presentation.effects import Effect
 from analysis.presentation.page import result_context
 from analysis.presentation.report import render_report
-from analysis.presentation.summary import Effect
 from analysis.presentation.terminal import print_result
+from analysis.result import Comparison, Monitoring, Overall, SampleRatio, SampleSlice, Savings, Segmentation, SegmentRow
 from assignment.metrics import BUILT_IN, Metric
 from tests.analysis.results import result, row
 
 MARKUP = "<b>x</b>[red]y[/red]\x1b[2J</script>"
 
 
-def effect(metric_row, decision="keep_running"):
-    return Effect(metric_row, BUILT_IN[metric_row.metric], decision, [])
+def effect(metric_row):
+    return Effect(metric_row, BUILT_IN[metric_row.metric], [])
+
+
+def page_text(shown):
+    return render_report(shown).split("</main>")[0]
 
 
 def printed(shown):
@@ -47,27 +54,63 @@ def test_digits_follow_the_uncertainty(metric_row, texts):
 
 
 @pytest.mark.parametrize(
-    ("metric", "delta", "decision", "words"),
+    ("metric", "delta", "significant", "safety", "words"),
     [
-        ("abandonment_rate", -0.02, "ship", ["Better", "Shown safe"]),
-        ("abandonment_rate", 0.002, "ship", ["No clear change", "Shown safe"]),
-        ("abandonment_rate", 0.005, "keep_running", ["No clear change", "Not yet shown safe"]),
-        ("abandonment_rate", 0.007, "keep_running", ["Worse", "Not yet shown safe"]),
-        ("abandonment_rate", 0.02, "stop", ["Harmed"]),
-        ("session_success_rate", 0.02, "ship", ["Better", "Shown safe"]),
-        ("session_success_rate", -0.005, "keep_running", ["No clear change", "Not yet shown safe"]),
-        ("click_rate", 0.02, "ship", ["Higher"]),
+        ("abandonment_rate", -0.02, True, "safe", ["Better", "Shown safe"]),
+        ("abandonment_rate", -0.02, False, "safe", ["No clear change", "Shown safe"]),
+        ("abandonment_rate", -0.02, True, "harmed", ["Better", "Harmed"]),
+        ("abandonment_rate", 0.007, True, "unproven", ["Worse", "Not yet shown safe"]),
+        ("abandonment_rate", 0.02, True, "harmed", ["Harmed"]),
+        ("session_success_rate", 0.02, True, "unproven", ["Better", "Not yet shown safe"]),
+        ("click_rate", 0.02, True, None, ["Higher"]),
     ],
 )
-def test_status_means_better_not_larger(metric, delta, decision, words):
-    shown = effect(row(metric, 0.3, delta, 0.006, role="guardrail", margin=0.01), decision)
+def test_status_follows_the_row_and_means_better_not_larger(metric, delta, significant, safety, words):
+    shown = effect(row(metric, 0.3, delta, 0.006, role="guardrail", significant=significant, safety=safety))
     assert [status.words for status in shown.statuses] == words
+
+
+@pytest.mark.parametrize("show", [printed, page_text])
+def test_a_triggered_result_shows_every_scope_and_its_method(show):
+    wider = Comparison(delta=0.004, ci=(0.001, 0.007), approximate=True)
+    primary = row("satisfied_click_rate", 0.41, 0.012, 0.006, role="primary", scope="search", user_scope=wider)
+    metrics = [
+        replace(primary, overall=Overall(0.0024, 0.0006, (0.0012, 0.0036))),
+        row("sessions_per_user", 2, 0, 0.1, cap=37),
+    ]
+    shown = result(
+        metrics=metrics,
+        trigger_rate=0.2,
+        savings=Savings(9, 1.2, "The trigger saved nine tenths."),
+        monitoring=Monitoring("group_sequential", day=14, ended_at=datetime(2026, 3, 15, tzinfo=UTC)),
+    )
+    text = " ".join(show(shown).split())
+    for expected in (
+        "20.0% of searches",
+        "+0.40 pts",
+        "≈ +0.10 to +0.70",
+        "+0.24 pts",
+        "nine tenths",
+        "frozen",
+        "at 37",
+    ):
+        assert expected in text
+
+
+@pytest.mark.parametrize("show", [printed, page_text])
+def test_a_fallback_a_breakdown_and_segments_are_shown(show):
+    srm = SampleRatio(0.0005, True, {}, breakdown=[SampleSlice("day", "2026-03-02", {"a": 600, "b": 400}, 1e-9)])
+    mobile = SegmentRow(segment="mobile", users=900, delta=0.07, ci=(0.05, 0.09), significant=True)
+    segments = [Segmentation("device", "satisfied_click_rate", "treatment", [mobile], 0.001, True)]
+    text = show(result(srm=srm, segments=segments, monitoring=Monitoring("one_look", fallback="Spillover.")))
+    for expected in ("Spillover.", "600 (60.0%)", "Uneven", "Satisfied clicks by device", "+7.0 pts"):
+        assert expected in text
 
 
 @pytest.mark.parametrize(("key", "counted"), [("click_rate", "users"), ("clicks/queries", "queries")])
 def test_a_table_metric_counts_in_its_own_words(key, counted):
     metric = Metric(key, key, "", "higher", "number", "top0", "bottom0")
-    assert Effect(row(key, 1, 0, 1), metric, "no_gain", []).counts == f"120,400 and 119,850 {counted}"
+    assert Effect(row(key, 1, 0, 1), metric, []).counts == f"120,400 and 119,850 {counted}"
 
 
 def test_rates_share_an_axis_with_the_margin_on_the_bad_side():

@@ -1,0 +1,77 @@
+"""How a result was reached, for a reader who is no statistician."""
+
+from dataclasses import dataclass
+
+from analysis.presentation import numbers
+from analysis.result import Result, Scope
+
+MEASURED: dict[Scope, str] = {
+    "search": "Effects are measured on those searches alone.",
+    "user": "Effects are measured on all that users did from their first triggered search on.",
+    "all": "Effects are measured on all traffic.",
+}
+LOOKS = {
+    "one_look": "One look at all the data. Analysing again as more arrives, and stopping at a win, finds false wins.",
+    "group_sequential": "A group-sequential test (O'Brien-Fleming spending). You may look as often as you like: "
+    "intervals start wide and narrow as the plan fills.",
+    "always_valid": "An always-valid test, as no size was planned. You may look as often as you like, and stop at any "
+    "time. A planned size needs fewer users.",
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    result: Result
+
+    @property
+    def scope(self) -> Scope:
+        return next((row.scope for row in self.result.metrics if row.role == "primary"), "all")
+
+    @property
+    def measured(self) -> str:
+        """Empty with no trigger, where all traffic goes without saying."""
+        rate = self.result.trigger_rate
+        return "" if rate is None else f"{numbers.share(rate)} of searches were triggered. {MEASURED[self.scope]}"
+
+    @property
+    def savings(self) -> str:
+        return self.result.savings.message if self.result.savings else ""
+
+    @property
+    def progress(self) -> str:
+        monitoring = self.result.monitoring
+        if monitoring.ended_at:
+            return f"The plan ended on {monitoring.ended_at:%Y-%m-%d}. Its verdicts are frozen."
+        if monitoring.day is None or monitoring.method == "one_look":
+            return ""
+        return f"Day {monitoring.day}. The intervals allow for looking every day."
+
+    @property
+    def approximate(self) -> str:
+        if not any(row.approximate and row.ci for row in self.result.metrics):
+            return ""
+        return "An interval marked ≈ is approximate: it rests on too few users to be trusted."
+
+    @property
+    def caps(self) -> str:
+        capped = {
+            self.result.definitions[row.metric].label: row.cap for row in self.result.metrics if row.cap is not None
+        }
+        listed = "; ".join(f"{label} at {float(f'{cap:.4g}'):,.12g}" for label, cap in capped.items())
+        return listed and f"Each user's total is capped, alike in every arm, so that a few cannot sway it: {listed}."
+
+    @property
+    def details(self) -> list[tuple[str, str]]:
+        savings = self.result.savings
+        notes = {
+            "Unit": "Users were randomised, so the intervals count users, not searches.",
+            "Scope": self.scope == "search"
+            and "A triggered search is one that the change could affect. Those alone cannot show what it does to later "
+            "searches, so safety is judged on all that users did from their first trigger on.",
+            "Looks": LOOKS[self.result.monitoring.method],
+            "Covariates": savings
+            and savings.covariates
+            and "Values are adjusted for what each user did before the change could touch them, which removes noise.",
+            "Caps": self.caps,
+        }
+        return [(term, words) for term, words in notes.items() if isinstance(words, str) and words]
