@@ -53,7 +53,8 @@ def judge(evidence: Evidence, plan: Plan, previous: Result | None = None) -> Res
             definitions={metric.key: metric for metric in plan.metrics},
         )
     checks = health.checks(evidence, plan, srm, result.metrics, choice.scope)
-    return replace(result, verdicts=verdicts(result, plan), health=[*checks, *clickbait_checks(result.metrics)])
+    result = replace(result, health=[*checks, *clickbait_checks(result.metrics)])
+    return replace(result, verdicts=verdicts(result, plan))
 
 
 def _monitoring(table: Table, last: Monitoring | None) -> Monitoring:

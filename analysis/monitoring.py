@@ -6,15 +6,18 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from analysis.evidence import Evidence
-from analysis.result import Look, Monitoring
+from analysis.result import Monitoring
 from analysis.scopes import NARROWEST_FIRST, size
 from analysis.stats.estimates import ALPHA
+from analysis.stats.looks import Look
 from analysis.stats.sequential import BEST_SIZE, RESERVE, always_valid, next_look
 from assignment.plan import Plan
 
 WEEK = 7
 # A silence up to this long, before the first exposure or after the last event, is a quiet night and counts as time run.
 QUIET = timedelta(hours=12)
+# With open sessions for up to this share of the users, the data counts as complete.
+FEW_OPEN = 0.1
 # The z of 80% power.
 POWER_Z = 0.8416
 # A confidence sequence starts from at least this size, so that its first intervals can catch a large harm.
@@ -24,7 +27,10 @@ PLANNED_START = 4.0
 
 
 def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: float, enough: bool) -> Monitoring:
-    """`precision` is the effect of interest in standard errors, and `enough` whether the users suffice to trust it."""
+    """`precision` is the effect of interest in standard errors, and 0 while there is none.
+
+    `enough` is whether the users suffice to trust it.
+    """
     if plan.plain or evidence.cutoff is None:
         return Monitoring("one_look")
     last = last or Monitoring("one_look")
@@ -42,8 +48,8 @@ def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: 
     )
     if not plan.planned_users:
         return state
-    spent = _spent(sum(evidence.users) / plan.planned_users, plan, last, days)
-    look = _look(last.look, spent, information)
+    spent = _spent(_users_heard_from(evidence) / plan.planned_users if precision else 0, plan, last, days)
+    look = _look(last, spent, information)
     return replace(
         state,
         method="group_sequential",
@@ -88,6 +94,12 @@ def _starting_size(precision: float) -> float:
     return max(BEST_SIZE * progress, SMALLEST_START)
 
 
+def _users_heard_from(evidence: Evidence) -> int:
+    """A plan must not end on a rush of users whose sessions are still open, and so not counted."""
+    users, waiting = sum(evidence.users), evidence.data.open_sessions
+    return users - waiting if waiting > FEW_OPEN * users else users
+
+
 def _spent(share: float, plan: Plan, last: Monitoring, days: float) -> float:
     """The share of the planned users, held back so that some alpha is left until the week is whole.
 
@@ -100,8 +112,9 @@ def _spent(share: float, plan: Plan, last: Monitoring, days: float) -> float:
     return min(max(share, before), 1.0)
 
 
-def _look(last: Look | None, spent: float, information: float) -> Look:
+def _look(last: Monitoring, spent: float, information: float) -> Look:
     """With no new data there is no new look, unless the plan ends here. Late events only complete the final one."""
-    if last and (last.spent == 1 or (information <= last.information and spent < 1)):
-        return last
-    return next_look(last, spent, information, ALPHA * (1 - RESERVE))
+    look = last.look
+    if look and ((last.ended_at and spent == look.spent) or (information <= look.information and spent < 1)):
+        return look
+    return next_look(look, spent, information, ALPHA * (1 - RESERVE))

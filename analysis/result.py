@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from analysis.stats.looks import Look
 from assignment.metrics import Metric
 
 Scope = Literal["all", "user", "search"]
@@ -92,17 +93,6 @@ class Savings(Part, frozen=True):
     trigger: float | None
     covariates: float | None
     message: str
-
-
-class Look(Part, frozen=True):
-    """A group-sequential look, with all that the next one needs to know of the earlier ones."""
-
-    # The share of the plan that has been used, and the amount of data, in any unit.
-    spent: float
-    information: float
-    boundary: float
-    # For each cell of z, the chance that a path which is there now has crossed no earlier boundary.
-    uncrossed: tuple[float, ...]
 
 
 class Monitoring(Part, frozen=True):

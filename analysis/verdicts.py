@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analysis.comparisons import ENOUGH_USERS, ENOUGH_WITH_EVENT
+from analysis.health import INVALIDATING
 from analysis.monitoring import POWER_Z, WEEK
 from analysis.presentation import numbers
 from analysis.result import Check, Comparison, MetricRow, Result, Verdict
@@ -11,7 +12,6 @@ from analysis.rows import direction, safety_view
 from analysis.stats.sequential import ONE_LOOK
 from assignment.plan import Plan
 
-MOST_IN_SEVERAL_VARIANTS = 0.01
 CLICKBAIT = (
     "People click more but are satisfied less often, so the results may look better than they are. "
     "Read some of the changed result lists."
@@ -19,7 +19,7 @@ CLICKBAIT = (
 
 
 def verdicts(result: Result, plan: Plan) -> dict[str, Verdict]:
-    fault = _fault(result)
+    fault = " ".join(check.message for check in result.health if check.check in INVALIDATING and not check.passed)
     return {
         variant: Verdict("invalid", fault) if fault else _Case(result, plan, variant).verdict()
         for variant in list(plan.split)[1:]
@@ -35,21 +35,6 @@ def _is_clickbait(rows: list[MetricRow], variant: str) -> bool:
     intervals = {row.metric: row.ci for row in rows if row.variant == variant}
     clicks, satisfied = intervals.get("click_rate"), intervals.get("satisfied_click_rate")
     return bool(clicks and satisfied and clicks[0] > 0 > satisfied[1])
-
-
-def _fault(result: Result) -> str | None:
-    if not result.srm.passed:
-        return (
-            "The variants do not have their expected shares of users, so they cannot be compared. "
-            "The sample-ratio check says where to look."
-        )
-    mixed = result.data.multi_variant_users
-    if mixed > MOST_IN_SEVERAL_VARIANTS * (everyone := mixed + sum(result.users.values())):
-        return (
-            f"{numbers.share(mixed / everyone)} of users saw more than one variant, so the variants cannot be "
-            "compared. Check that a user keeps one id and one variant."
-        )
-    return None
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from analysis.result import Look
 from analysis.stats.estimates import ALPHA, Effect
+from analysis.stats.looks import Look
 from analysis.stats.moments import Floats
 
 ONE_LOOK = float(-ndtri(ALPHA / 2))
