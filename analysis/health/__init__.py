@@ -8,7 +8,10 @@ from analysis.health.split import sample_ratio, sample_ratio_checks
 from analysis.result import Check, MetricRow, SampleRatio, Scope
 from assignment.plan import Plan
 
-__all__ = ["checks", "sample_ratio"]
+__all__ = ["INVALIDATING", "checks", "sample_ratio"]
+
+# The failure of any other check is a warning.
+INVALIDATING = ("sample_ratio", "multiple_variants")
 
 
 def checks(evidence: Evidence, plan: Plan, srm: SampleRatio, rows: Sequence[MetricRow], scope: Scope) -> list[Check]:
