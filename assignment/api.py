@@ -9,19 +9,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from accounts.auth import KeyAuth
 from assignment import exposures, running, services
+from assignment.custom.api import router as metrics_router
 from assignment.definition import Definition
 from assignment.models import Experiment, Status
+from assignment.schema import request_body
 from tiebreak_sdk import user_key
 
 router = Router(auth=KeyAuth("admin"), tags=["experiments"])
-
-# The services validate the body, as they do the form's, so the schema here only documents it.
-_SCHEMA = Definition.model_json_schema(ref_template="#/components/schemas/{model}")
-_DEFINITION_BODY = {
-    "requestBody": {
-        "content": {"application/json": {"schema": {name: _SCHEMA[name] for name in ("properties", "required")}}}
-    }
-}
+router.add_router("", metrics_router)
 
 
 class ExperimentOut(Definition):
@@ -30,6 +25,7 @@ class ExperimentOut(Definition):
     assigned_elsewhere: bool
     seed: str
     buckets: dict[str, tuple[int, int]] = Field(description="Each variant's buckets, as [start, end).")
+    metric_versions: dict[str, int] = Field(description="The versions of your own metrics that the start pinned.")
     created_at: datetime
 
 
@@ -76,7 +72,7 @@ def list_experiments(request: HttpRequest, status: Status | None = None) -> list
     return [_describe(experiment) for experiment in (experiments.filter(status=status) if status else experiments)]
 
 
-@router.post("/experiments", response={201: ExperimentOut}, openapi_extra=_DEFINITION_BODY)
+@router.post("/experiments", response={201: ExperimentOut}, openapi_extra=request_body(Definition))
 def create_experiment(request: Any, body: Body[dict[str, Any]]) -> Reply:
     """A draft or, with `started_at`, an experiment that is assigned elsewhere and has run since then."""
     return Reply(201, _describe(services.create_experiment(body, request.auth)))
@@ -126,5 +122,6 @@ def _describe(experiment: Experiment) -> dict[str, Any]:
         **experiment.definition(),
         **{name: getattr(experiment, name) for name in columns},
         "owner": experiment.owner.get_username() if experiment.owner else None,
+        "metric_versions": experiment.metric_versions(),
         "buckets": dict(zip(keys, experiment.ranges, strict=False)),
     }

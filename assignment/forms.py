@@ -9,8 +9,10 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
 from assignment import plan
-from assignment.definition import MAX_VARIANTS
-from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY
+from assignment.definition import MAX_GUARDRAILS, MAX_VARIANTS
+from assignment.fields import DefinitionForm, NumberField, choice, given, moment, text
+from assignment.metrics import DEFAULT_GUARDRAILS, DEFAULT_PRIMARY
+from assignment.models import catalogue, metric_keys
 from assignment.rows import ConditionRows, Row, Rows, condition_initial
 from assignment.triggers import NUMBER_FIELDS
 
@@ -19,6 +21,8 @@ NEW: dict[str, Any] = {
     "traffic": 100,
     "primary_metric": DEFAULT_PRIMARY,
     "guardrails": [{"metric": key} for key in DEFAULT_GUARDRAILS],
+    "extra_metrics": [],
+    "whole_weeks": True,
     "trigger": None,
     "thresholds": {},
 }
@@ -31,7 +35,6 @@ THRESHOLDS = {
     "edit_share": ("Edit distance", "…or differ in at most this part of their characters."),
 }
 _DEFAULT_THRESHOLDS = msgspec.structs.asdict(plan.Thresholds())
-_METRICS = [(metric.key, metric.label) for metric in BUILT_IN.values() if metric.better != "neither"]
 _UNITS = {"seconds": " (s)", "milliseconds": " (ms)"}
 _TRIGGERS = [
     ("", "All searches"),
@@ -41,31 +44,10 @@ _TRIGGERS = [
 ]
 
 
-class _NumberField(forms.CharField):
-    def __init__(self, label: str, help_text: str = "", placeholder: str = "") -> None:
-        widget = forms.TextInput({"inputmode": "decimal", "placeholder": placeholder, "autocomplete": "off"})
-        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
-
-    def prepare_value(self, value: Any) -> Any:
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def _text(label: str, help_text: str = "", **attrs: str) -> forms.CharField:
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.TextInput(attrs))
-
-
-def _moment(label: str) -> forms.CharField:
-    return forms.CharField(label=label, required=False, widget=forms.TextInput({"type": "datetime-local"}))
-
-
-def _choice(label: str, choices: list[tuple[str, str]], help_text: str = "") -> forms.CharField:
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.Select(choices=choices))
-
-
 class VariantRow(Row):
-    key = _text("Key")
-    weight = _NumberField("Weight")
-    params = _text("Parameters (JSON)", placeholder='Optional: {"ranker": "v2"}', spellcheck="false")
+    key = text("Key")
+    weight = NumberField("Weight")
+    params = text("Parameters (JSON)", placeholder='Optional: {"ranker": "v2"}', spellcheck="false")
 
     def clean_params(self) -> Any:
         try:
@@ -75,56 +57,55 @@ class VariantRow(Row):
 
 
 class GuardrailRow(Row):
-    metric = _choice(
-        "Metric",
-        [("", "Choose a metric"), *((key, label + _UNITS.get(BUILT_IN[key].unit, "")) for key, label in _METRICS)],
-    )
-    margin = _NumberField("Margin", placeholder="Default")
+    metric = choice("Metric", [])
+    margin = NumberField("Margin", placeholder="Default")
+
+    def __init__(self, *args: Any, metrics: list[tuple[str, str]], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["metric"].widget.choices = [("", "Choose a metric"), *metrics]
 
 
 VariantRows: Any = forms.formset_factory(VariantRow, Rows, extra=0, max_num=MAX_VARIANTS)
-GuardrailRows: Any = forms.formset_factory(GuardrailRow, Rows, extra=0, max_num=len(_METRICS))
+GuardrailRows: Any = forms.formset_factory(GuardrailRow, Rows, extra=0, max_num=MAX_GUARDRAILS)
 
 
-class HypothesisForm(forms.Form):
+class HypothesisForm(DefinitionForm):
     hypothesis = forms.CharField(
         required=False,
         help_text="What you changed, and what you expect it to do. You can edit this at any time.",
         widget=forms.Textarea({"rows": 3}),
     )
 
-    def definition(self) -> dict[str, Any]:
-        self.is_valid()
-        return dict(self.cleaned_data)
-
-    def has_errors(self) -> bool:
-        return bool(self.errors)
-
-    def show(self, error: ValidationError) -> None:
-        """Puts each of the validation's messages beside the field that its path names."""
-        for path, messages in error.message_dict.items():
-            form, name = self._locate(path)
-            if name not in form.fields:
-                form.add_error(None, messages)
-            elif not form.has_error(name):
-                form.add_error(name, messages)
-
-    def _locate(self, path: str) -> tuple[forms.Form, str]:
-        return self, path
-
 
 class ExperimentForm(HypothesisForm):
-    key = _text("Key", "The name that your code and your events use.", placeholder="ranker-v2", autocomplete="off")
-    traffic = _NumberField("Traffic, %", "The share of all users who take part.")
-    primary_metric = _choice("Primary metric", _METRICS, "The one metric that must improve for a variant to ship.")
-    mde = _NumberField(
-        "Smallest effect worth finding", "In the metric's units: 0.01 is one point of a rate.", "Optional"
+    key = text("Key", "The name that your code and your events use.", placeholder="ranker-v2", autocomplete="off")
+    traffic = NumberField("Traffic, %", "The share of all users who take part.")
+    primary_metric = choice("Primary metric", [], "The one metric that must improve for a variant to ship.")
+    mde = NumberField(
+        "Smallest effect worth finding",
+        "In the metric's units: 0.01 is one point of a rate. Halving it takes four times the users.",
+        "Optional",
     )
-    planned_users = _NumberField("Planned users", "In all variants together.", "Optional")
-    trigger_kind = _choice("The change can affect", _TRIGGERS)
-    trigger_k = _NumberField("Results to compare", "Log each variant's ranking with every search.")
-    started_at = _moment("Assigned elsewhere since (UTC)")
-    stopped_at = _moment("Until (UTC), if it has ended")
+    planned_users = NumberField(
+        "Planned users",
+        "In all variants together. With a planned end, a result takes about half the users.",
+        "Optional",
+    )
+    whole_weeks = forms.BooleanField(
+        label="Ship only after whole weeks",
+        help_text="People search differently at weekends. Harm stops a variant on any day.",
+        required=False,
+    )
+    extra_metrics = forms.Field(
+        label="Also report",
+        help_text="The built-in metrics are always reported. These do not affect the verdict.",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    trigger_kind = choice("The change can affect", _TRIGGERS)
+    trigger_k = NumberField("Results to compare", "Log each variant's ranking with every search.")
+    started_at = moment("Assigned elsewhere since (UTC)")
+    stopped_at = moment("Until (UTC), if it has ended")
     # These hold the errors that concern a whole list of rows.
     variants = forms.CharField(required=False)
     guardrails = forms.CharField(required=False)
@@ -133,12 +114,32 @@ class ExperimentForm(HypothesisForm):
     def __init__(self, data: QueryDict | None, definition: dict[str, Any]) -> None:
         super().__init__(data, initial=_initial(definition), label_suffix="")
         for name, (label, help_text) in THRESHOLDS.items():
-            self.fields[f"thresholds_{name}"] = _NumberField(label, help_text, f"{_DEFAULT_THRESHOLDS[name]:.4g}")
+            self.fields[f"thresholds_{name}"] = NumberField(label, help_text, f"{_DEFAULT_THRESHOLDS[name]:.4g}")
         variants = [variant | {"params": _params_text(variant.get("params"))} for variant in definition["variants"]]
         clauses = condition_initial((definition["trigger"] or {}).get("condition") or {}) or [{}]
         self.variant_rows = VariantRows(data, prefix="variants", initial=variants)
-        self.guardrail_rows = GuardrailRows(data, prefix="guardrails", initial=definition["guardrails"])
+        directed = self._offer_metrics(definition)
+        self.guardrail_rows = GuardrailRows(
+            data, prefix="guardrails", initial=definition["guardrails"], form_kwargs={"metrics": directed}
+        )
         self.rule_rows = ConditionRows(data, prefix="rule", initial=clauses)
+
+    def _offer_metrics(self, definition: dict[str, Any]) -> list[tuple[str, str]]:
+        """Returns those that can decide. One that the draft names stays, lest a save swap it for another unseen."""
+        named = metric_keys(definition)
+        metrics = (catalogue() | catalogue(named, archived=True)).values()
+        directed = [
+            (metric.key, metric.label + _UNITS.get(metric.unit, ""))
+            for metric in metrics
+            if metric.better != "neither" or named.get(metric.key) in ("primary", "guardrail")
+        ]
+        self.fields["primary_metric"].widget.choices = directed
+        self.fields["extra_metrics"].widget.choices = [
+            (metric.key, metric.label)
+            for metric in metrics
+            if metric.version or metric.key in definition["extra_metrics"]
+        ]
+        return directed
 
     def threshold_fields(self) -> list[forms.BoundField]:
         return [self[f"thresholds_{name}"] for name in THRESHOLDS]
@@ -154,10 +155,12 @@ class ExperimentForm(HypothesisForm):
         return {
             **{name: typed.get(name, "") for name in ("key", "hypothesis", "traffic", "primary_metric")},
             **{name: typed.get(name) or None for name in ("mde", "planned_users", "started_at", "stopped_at")},
-            "variants": [_given(row.cleaned_data) for row in self.variant_rows.filled()],
-            "guardrails": [_given(row.cleaned_data) for row in self.guardrail_rows.filled()],
+            "extra_metrics": typed.get("extra_metrics") or [],
+            "whole_weeks": typed["whole_weeks"],
+            "variants": [given(row.cleaned_data) for row in self.variant_rows.filled()],
+            "guardrails": [given(row.cleaned_data) for row in self.guardrail_rows.filled()],
             "trigger": self._trigger(typed.get("trigger_kind")),
-            "thresholds": _given({name: typed.get(f"thresholds_{name}", "") for name in THRESHOLDS}),
+            "thresholds": given({name: typed.get(f"thresholds_{name}", "") for name in THRESHOLDS}),
         }
 
     def has_errors(self) -> bool:
@@ -166,7 +169,7 @@ class ExperimentForm(HypothesisForm):
 
     def _trigger(self, kind: str | None) -> dict[str, Any] | None:
         if kind == "rankings":
-            return _given({"kind": kind, "k": self.cleaned_data.get("trigger_k", "")})
+            return given({"kind": kind, "k": self.cleaned_data.get("trigger_k", "")})
         if kind == "rule":
             return {"kind": kind, "condition": self.rule_rows.condition(NUMBER_FIELDS)}
         return {"kind": kind} if kind else None
@@ -177,12 +180,10 @@ class ExperimentForm(HypothesisForm):
                 return self.variant_rows.filled()[int(index)], name
             case ["guardrails", index, name, *_]:
                 return self.guardrail_rows.filled()[int(index)], name
+            case ["extra_metrics", *_]:
+                return self, "extra_metrics"
             case parts:
                 return self, "_".join(parts[:2])
-
-
-def _given(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value != ""}
 
 
 def _params_text(params: dict[str, Any] | None) -> str:

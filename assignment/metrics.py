@@ -27,7 +27,7 @@ class Metric(Struct, frozen=True, omit_defaults=True):
     numerator: str
     denominator: str
     quantile: float | None = None
-    # An analyst's metric. A side that is made of events is named "events"; the other may be users, sessions or searches.
+    # An analyst's metric. A side that is made of events is named "events"; the other is users, sessions or searches.
     top: EventSum | None = None
     bottom: EventSum | None = None
     # Its events count for this long after a user's first exposure.

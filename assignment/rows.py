@@ -22,7 +22,7 @@ class Rows(forms.BaseFormSet):
 
     def get_form_kwargs(self, index: int | None) -> dict[str, Any]:
         # Django would skip the cleaning of an added row that still holds its defaults.
-        return {} if index is None else {"empty_permitted": False}
+        return super().get_form_kwargs(index) | ({} if index is None else {"empty_permitted": False})
 
     def filled(self) -> list[Any]:
         self.is_valid()

@@ -14,14 +14,15 @@ from accounts import audit
 from accounts.audit import Actor
 from accounts.models import User
 from assignment import running
-from assignment.definition import Definition, validate
-from assignment.models import Experiment, Status, new_seed
+from assignment.definition import Definition, metric_problems, validate
+from assignment.models import Experiment, Status, catalogue, new_seed
+from assignment.plan import Plan
 
 FROZEN = "The plan was frozen when the experiment started. Only the hypothesis can change."
 
 
 class Conflict(Exception):
-    """The experiment is not in a state that allows this. The message is for the user."""
+    """An experiment or a metric is not in a state that allows this. The message is for the user."""
 
 
 @transaction.atomic
@@ -41,13 +42,14 @@ def create_experiment(definition: dict[str, Any], actor: Actor, seed: str | None
 def update_experiment(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
     """Replaces the top-level fields that are given."""
     current = experiment.definition()
-    valid = validate(current | changes)
     if experiment.is_draft:
+        valid = validate(current | changes)
         with _unique_key():
             _write(experiment, "update", actor, **_columns(valid))
         _adopt_dates(experiment, valid, actor)
         return experiment
-    before = validate(current)
+    pinned = {metric.key: metric for metric in experiment.analysis_plan().metrics}
+    before, valid = validate(current, pinned), validate(current | changes, catalogue() | pinned)
     if frozen := [name for name in changes if name != "hypothesis" and getattr(valid, name) != getattr(before, name)]:
         raise ValidationError(dict.fromkeys(frozen, FROZEN))
     _write(experiment, "update", actor, hypothesis=valid.hypothesis)
@@ -57,7 +59,7 @@ def update_experiment(experiment: Experiment, changes: dict[str, Any], actor: Ac
 @transaction.atomic
 def start_experiment(experiment: Experiment, actor: Actor, at: datetime | None = None) -> Experiment:
     _require(experiment, Status.DRAFT, "Only a draft can be started")
-    plan = msgspec.json.encode(experiment.analysis_plan()).decode()
+    plan = msgspec.json.encode(_startable_plan(experiment)).decode()
     _write(experiment, "start", actor, status=Status.RUNNING, started_at=at or timezone.now(), frozen_plan=plan)
     return experiment
 
@@ -77,6 +79,15 @@ def delete_experiment(experiment: Experiment, actor: Actor) -> None:
     # Django deletes by id alone, so the row is first claimed as it was seen.
     _write(experiment, "delete", actor)
     experiment.delete()
+
+
+def _startable_plan(draft: Experiment) -> Plan:
+    """An analyst's metric may have been edited or archived since the draft was saved."""
+    plan, offered = draft.analysis_plan(), catalogue()
+    metrics = {metric.key: metric for metric in plan.metrics if metric.key in offered}
+    for _, problem in metric_problems(Definition.model_validate(draft.definition()), metrics):
+        raise Conflict(f"A metric has changed since {draft.key} was saved, so edit the draft first. {problem}")
+    return plan
 
 
 def _columns(definition: Definition) -> dict[str, Any]:
@@ -119,4 +130,5 @@ def _write(experiment: Experiment, action: str, actor: Actor, **columns: Any) ->
 
 def _record(experiment: Experiment, action: str, actor: Actor) -> None:
     state = {name: getattr(experiment, name) for name in ("status", "seed", "ranges", "started_at", "stopped_at")}
+    state["metric_versions"] = experiment.metric_versions()
     audit.record(actor, f"experiment.{action}", experiment.key, msgspec.to_builtins(experiment.definition() | state))

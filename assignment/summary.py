@@ -23,6 +23,8 @@ def plan_summary(experiment: Experiment) -> dict[str, Any]:
         "mde": _amount(plan.mde, primary),
         "planned_users": plan.planned_users,
         "guardrails": [(metrics[each.metric], _amount(each.margin, metrics[each.metric])) for each in plan.guardrails],
+        "whole_weeks": plan.whole_weeks,
+        "extra": [metrics[key] for key in dict.fromkeys(experiment.design["extra_metrics"])],
         "trigger": plan.trigger,
         "clauses": conditions.parse(plan.trigger.condition or {}) if plan.trigger else [],
         "thresholds": [

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from assignment import views
+from assignment.custom import views as metric_views
 
 app_name = "assignment"
 urlpatterns = [
@@ -12,4 +13,10 @@ urlpatterns = [
     path("experiments/<str:key>/start/", views.start, name="start"),
     path("experiments/<str:key>/stop/", views.stop, name="stop"),
     path("experiments/<str:key>/delete/", views.delete, name="delete"),
+    path("metrics/", metric_views.metric_list, name="metrics"),
+    path("new-metric/", metric_views.create, name="create_metric"),
+    path("metrics/<str:key>/", metric_views.detail, name="metric"),
+    path("metrics/<str:key>/edit/", metric_views.edit, name="edit_metric"),
+    path("metrics/<str:key>/archive/", metric_views.archive, {"archived": True}, name="archive_metric"),
+    path("metrics/<str:key>/restore/", metric_views.archive, {"archived": False}, name="restore_metric"),
 ]

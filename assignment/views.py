@@ -2,7 +2,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse
@@ -37,7 +36,7 @@ def detail(request: HttpRequest, key: str) -> HttpResponse:
 @analyst_required
 def create(request: Any) -> HttpResponse:
     form = ExperimentForm(request.POST or None, NEW)
-    if saved := _save(form, lambda definition: services.create_experiment(definition, request.user)):
+    if saved := form.save(lambda definition: services.create_experiment(definition, request.user), validate):
         return redirect(saved)
     return render(request, "assignment/form.html", {"form": form, "query_fields": QUERY_FIELDS})
 
@@ -52,7 +51,10 @@ def edit(request: Any, key: str) -> HttpResponse:
     else:
         form = HypothesisForm(request.POST or None, initial=experiment.definition(), label_suffix="")
         template = "assignment/hypothesis.html"
-    if saved := _save(form, lambda changes: services.update_experiment(experiment, changes, request.user), experiment):
+    if saved := form.save(
+        lambda changes: services.update_experiment(experiment, changes, request.user),
+        lambda changes: validate(experiment.definition() | changes),
+    ):
         return redirect(saved)
     return render(request, template, {"form": form, "experiment": experiment, "query_fields": QUERY_FIELDS})
 
@@ -84,21 +86,3 @@ def _act(request: HttpRequest, key: str, service: Callable[..., object], outcome
     else:
         messages.success(request, f"{key} {outcome}")
     return redirect(experiment if experiment.pk else "assignment:list")
-
-
-def _save(
-    form: HypothesisForm, write: Callable[[dict[str, Any]], Experiment], current: Experiment | None = None
-) -> Experiment | None:
-    """The saved experiment, or None with every error put on the form."""
-    if not form.is_bound:
-        return None
-    definition = form.definition()
-    try:
-        if not form.has_errors():
-            return write(definition)
-        validate((current.definition() if current else {}) | definition)
-    except ValidationError as error:
-        form.show(error)
-    except services.Conflict as conflict:
-        form.add_error(None, str(conflict))
-    return None

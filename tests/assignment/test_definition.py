@@ -6,6 +6,8 @@ from django.core.exceptions import ValidationError
 from assignment.definition import validate
 from tests.assignment.bodies import body, rule, variants
 
+pytestmark = pytest.mark.django_db
+
 
 def with_params(params):
     return [{"key": "a", "weight": 1, "params": params}, {"key": "b", "weight": 1}]

@@ -1,0 +1,72 @@
+"""The parts of a form that only collects text, and leaves a definition's validation to judge it."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from assignment.services import Conflict
+
+T = TypeVar("T")
+
+
+class NumberField(forms.CharField):
+    def __init__(self, label: str, help_text: str = "", placeholder: str = "") -> None:
+        widget = forms.TextInput({"inputmode": "decimal", "placeholder": placeholder, "autocomplete": "off"})
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+
+    def prepare_value(self, value: Any) -> Any:
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def text(label: str, help_text: str = "", **attrs: str) -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.TextInput(attrs))
+
+
+def moment(label: str) -> forms.CharField:
+    return forms.CharField(label=label, required=False, widget=forms.TextInput({"type": "datetime-local"}))
+
+
+def choice(label: str, choices: list[tuple[str, str]], help_text: str = "") -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.Select(choices=choices))
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value != ""}
+
+
+class DefinitionForm(forms.Form):
+    def save(self, write: Callable[[dict[str, Any]], T], check: Callable[[dict[str, Any]], object]) -> T | None:
+        """What `write` saved, or None with every error put on the form. `check` validates without writing."""
+        if not self.is_bound:
+            return None
+        definition = self.definition()
+        try:
+            if not self.has_errors():
+                return write(definition)
+            check(definition)
+        except ValidationError as error:
+            self.show(error)
+        except Conflict as conflict:
+            self.add_error(None, str(conflict))
+        return None
+
+    def definition(self) -> dict[str, Any]:
+        self.is_valid()
+        return dict(self.cleaned_data)
+
+    def has_errors(self) -> bool:
+        return bool(self.errors)
+
+    def show(self, error: ValidationError) -> None:
+        """Puts each of the validation's messages beside the field that its path names."""
+        for path, messages in error.message_dict.items():
+            form, name = self._locate(path)
+            if name not in form.fields:
+                form.add_error(None, messages)
+            elif not form.has_error(name):
+                form.add_error(name, messages)
+
+    def _locate(self, path: str) -> tuple[forms.Form, str]:
+        return self, path
