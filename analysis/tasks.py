@@ -3,6 +3,7 @@ from celery import shared_task
 from analysis import jobs, refresh, schedule
 from analysis.models import Profiling, Refresh
 from analysis.planning import profiling
+from analysis.validation import tasks as validation
 
 
 @shared_task
@@ -26,3 +27,4 @@ def sweep() -> None:
             jobs.record_crashes(kind)
             for job in jobs.due(kind):
                 jobs.wake(task, job)
+        validation.sweep()

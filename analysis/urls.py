@@ -2,6 +2,7 @@ from django.urls import path
 
 from analysis import views
 from analysis.planning import views as planning
+from analysis.validation import urls as validation
 
 app_name = "analysis"
 urlpatterns = [
@@ -10,4 +11,5 @@ urlpatterns = [
     path("experiments/<str:key>/results/refresh/", views.refresh, name="refresh"),
     path("experiments/<str:key>/days-left/", planning.days_left, name="days_left"),
     path("power/", planning.planner, name="planner"),
+    *validation.urlpatterns,
 ]

@@ -95,6 +95,7 @@ def _spread(observed: Observed, users: int) -> Spread | None:
         adjusted=((best and best.variance) or plain.variance) * users,
         weight=moments.total("denominator") / users,
         reach=moments.count / users,
+        with_event=max(observed.users_with_event[0], 1) / users,
     )
 
 

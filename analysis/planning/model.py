@@ -12,9 +12,8 @@ from assignment.metrics import Metric
 from assignment.plan import Plan
 from ingest.errors import InputError
 
-ALPHA = 0.05
-DEFAULT_MARGIN = 0.01
-FEWEST_ANALYSED = 300
+# The verdict's own rules, which cannot be imported without SciPy. A test holds the two together.
+ALPHA, RATE_MARGIN, ENOUGH_USERS, ENOUGH_WITH_EVENT = 0.05, 0.01, 300, 100
 # The cost of looking hardly changes with the number of looks past the first week's.
 LOOKS = 28
 # With a baseline and the users of one week, the users of w weeks are taken to be w ** GROWTH times as many.
@@ -41,12 +40,8 @@ class Model:
 
     @cached_property
     def design(self) -> Design:
-        design = Design(list(self.plan.split.values()), ALPHA, self.question.power)
-        if self.plan.plain:
-            return design
-        # Holm's bar for a lone winner among the variants.
-        alpha = ALPHA / (len(self.plan.split) - 1)
-        return replace(design, alpha=alpha, inflation=_inflation(alpha, design.power))
+        wanted = self.question.power
+        return Design(list(self.plan.split.values()), ALPHA, wanted, 1 if self.plan.plain else _inflation(wanted))
 
     @property
     def knows_days(self) -> bool:
@@ -89,16 +84,20 @@ class Model:
         if scope == "search" and self.profile:
             gain = self.diluted(effect, spreads, "user")
             hurdles.append(self._safety(self.primary.key, own_margin + gain, guarded))
-        default = effect if self.primary.unit == "rate" else DEFAULT_MARGIN
+        default = effect if self.primary.unit == "rate" else RATE_MARGIN
         return hurdles + [self._safety(key, margins[key] or default, guarded) for key in margins if key in guarded]
 
     def win(self, effect: float, spreads: Spreads, scope: Scope, adjusted: bool) -> Hurdle:
         """Finding, in any scope, the change that is `effect` in the verdict's."""
         spread, distance = spreads[scope][self.primary.key], self.diluted(effect, spreads, scope)
+        comparisons = 1 if self.plan.plain else len(self.plan.split) - 1
+        hurdle = Hurdle(
+            self.primary.key, distance, spread.adjusted if adjusted else spread.plain, comparisons=comparisons
+        )
         if self.profile or self.question.std:
-            return Hurdle(self.primary.key, distance, spread.adjusted if adjusted else spread.plain)
-        rate = power.rate_hurdle(self.primary.key, spread.value, distance * _sign(self.primary))
-        return Hurdle(rate.name, distance, rate.variance / spread.reach, (rate.treated_variance or 0) / spread.reach)
+            return hurdle
+        rate = power.rate_hurdle(hurdle.name, spread.value, distance * _sign(self.primary))
+        return replace(hurdle, treated_variance=(rate.treated_variance or 0) / spread.reach)
 
     def diluted(self, effect: float, spreads: Spreads, scope: Scope) -> float:
         """The effect in a wider scope. A quantile's cannot be spread, so it counts for nothing there."""
@@ -112,7 +111,9 @@ class Model:
         if self.plan.plain:
             return len(self.plan.split)
         spreads, split = self.spreads(days), self.design.split
-        return FEWEST_ANALYSED / spreads[self.scope(spreads)][self.primary.key].reach * sum(split) / min(split)
+        spread = spreads[self.scope(spreads)][self.primary.key]
+        with_event = _surely(ENOUGH_WITH_EVENT) / spread.with_event if self.primary.unit == "rate" else 0
+        return max(_surely(ENOUGH_USERS) / spread.reach, with_event) * sum(split) / min(split)
 
     def chance(self, effect: float, users: float, days: float) -> float:
         return power.chance(self.hurdles(effect, days), users, self.design) if users >= self.fewest_users(days) else 0
@@ -131,7 +132,10 @@ class Model:
         rate = self.question.trigger_rate or 1
         shares: dict[Scope, float] = {"all": 1, "user": rate, "search": rate} if self.plan.trigger else {"all": 1}
         return {
-            scope: {key: Spread(value, v / share, v / share, share, share) for key, (value, v) in known.items()}
+            scope: {
+                key: Spread(value, noise / share, noise / share, share, share, with_event=share * value)
+                for key, (value, noise) in known.items()
+            }
             for scope, share in shares.items()
         }
 
@@ -148,13 +152,18 @@ def _sign(metric: Metric) -> int:
     return -1 if metric.better == "lower" else 1
 
 
+def _surely(count: int) -> float:
+    """What to expect, for chance to leave at least this count."""
+    return count + 3 * count**0.5
+
+
 def _growth(days: float) -> float:
     return (days / 7) ** GROWTH
 
 
 @cache
-def _inflation(alpha: float, wanted: float) -> float:
+def _inflation(wanted: float) -> float:
     # Imported here, since a web process that plans nothing has no need of SciPy.
     from analysis.stats.sequential import sample_inflation
 
-    return sample_inflation(LOOKS, alpha, wanted)
+    return sample_inflation(LOOKS, ALPHA, wanted)

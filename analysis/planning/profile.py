@@ -17,9 +17,10 @@ class Spread(Struct, frozen=True):
     # The variance of the estimate times the users: without covariates, and with them.
     plain: float
     adjusted: float
-    # The metric's denominator, and the share of the users who are in the scope.
+    # The metric's denominator, the share of the users who are in the scope, and the share who have its event there.
     weight: float = 1
     reach: float = 1
+    with_event: float = 1
     # With the primary metric's estimate, in the verdict's scope.
     correlation: float = 0
 
@@ -77,7 +78,8 @@ def _pairwise(near: Spreads, far: Spreads, join: Callable[[Spread, Spread], Spre
 
 
 def _blend(near: Spread, far: Spread, step: float) -> Spread:
-    sizes = {name: (getattr(near, name), getattr(far, name)) for name in ("plain", "adjusted", "weight", "reach")}
+    names = ("plain", "adjusted", "weight", "reach", "with_event")
+    sizes = {name: (getattr(near, name), getattr(far, name)) for name in names}
     return replace(far, **{name: a * (b / a) ** step for name, (a, b) in sizes.items()})
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from analysis.planning.forecast import Forecast
-from analysis.planning.model import FEWEST_ANALYSED, GROWTH, MINIMUM, Model
+from analysis.planning.model import GROWTH, MINIMUM, Model
 from analysis.presentation.numbers import UNITS, count, counted
 from assignment.metrics import Metric
 
@@ -91,7 +91,7 @@ def _binding(answer: Forecast, model: Model) -> str:
     if answer.binding is None or model.plan.plain:
         return ""
     if answer.binding == MINIMUM:
-        return f"The size is set by the {FEWEST_ANALYSED} analysed users that each variant needs for a verdict."
+        return "The size is set by the fewest users that a verdict can rest on."
     if answer.binding == answer.metric:
         return f"The hardest part is showing the gain in {model.primary.label.lower()}."
     label = model.metrics[answer.binding.removesuffix(":safety")].label.lower()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -25,6 +25,8 @@ class Hurdle:
     treated_variance: float | None = None
     # With the first hurdle's estimate, both counted in their better direction.
     correlation: float = 0
+    # Those that share the alpha: Holm's bar for a lone winner among several variants.
+    comparisons: int = 1
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def rate_hurdle(name: str, baseline: float, change: float) -> Hurdle:
 def paired(hurdle: Hurdle, correlation: float) -> Hurdle:
     """The same comparison when each unit is measured under both variants."""
     treated = hurdle.treated_variance and hurdle.treated_variance * (1 - correlation)
-    return Hurdle(hurdle.name, hurdle.distance, hurdle.variance * (1 - correlation), treated)
+    return replace(hurdle, variance=hurdle.variance * (1 - correlation), treated_variance=treated)
 
 
 def smallest(enough: Callable[[float], bool], low: float, high: float) -> float | None:
@@ -101,7 +103,8 @@ def _headroom(hurdle: Hurdle, users: float, design: Design) -> float:
     """How many standard errors the estimate is expected to lie beyond its critical value."""
     treated = hurdle.variance if hurdle.treated_variance is None else hurdle.treated_variance
     variance = (hurdle.variance / design.split[0] + treated / min(design.split[1:])) * sum(design.split)
-    return hurdle.distance * math.sqrt(users / design.inflation / variance) + NORMAL.inv_cdf(design.alpha / 2)
+    critical = -NORMAL.inv_cdf(design.alpha / hurdle.comparisons / 2)
+    return hurdle.distance * math.sqrt(users / design.inflation / variance) - critical
 
 
 def _given(headroom: float, correlation: float, error: float) -> float:

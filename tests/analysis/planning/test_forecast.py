@@ -3,10 +3,13 @@
 import pytest
 from scipy import stats
 
+from analysis import comparisons, rows
+from analysis.planning import model
 from analysis.planning.forecast import forecast
 from analysis.planning.model import Model
 from analysis.planning.profile import Profile, Spread, Window
 from analysis.planning.question import Question
+from analysis.stats import estimates
 from assignment.plan import Guardrail, Plan, Trigger
 
 PRIMARY, GUARDRAIL = "satisfied_click_rate", "session_success_rate"
@@ -48,6 +51,11 @@ def test_covariates_save_users_and_daily_looks_cost_under_a_tenth():
     assert 1.01 < answer(mde=0.02).planned_users / (4 * 0.15 * Z2 / 0.02**2) < 1.1
 
 
+def test_a_second_treatment_halves_the_alpha():
+    one, two = (answer(mde=0.02, split=dict.fromkeys(keys, 1)).users_per_variant for keys in ("ab", "abc"))
+    assert two / one == pytest.approx((stats.norm.ppf(1 - 0.0125) + stats.norm.ppf(0.8)) ** 2 / Z2, rel=0.001)
+
+
 def test_a_tight_guardrail_sets_the_size():
     found = answer(mde=0.05, guardrails=(Guardrail(GUARDRAIL, 0.01), Guardrail("zero_results_rate")))
     assert (found.binding, found.unplanned) == (GUARDRAIL, ["zero_results_rate"])
@@ -56,7 +64,18 @@ def test_a_tight_guardrail_sets_the_size():
 
 def test_a_huge_effect_still_needs_300_triggered_users_a_variant():
     found = answer(TRIGGERED, mde=0.4, trigger=Trigger("flag"))
-    assert (found.binding, found.users_per_variant, found.days) == ("minimum", 600, 7)
+    # Half of the users trigger, and three standard deviations are allowed for: 2 × (300 + 3 × √300).
+    assert (found.binding, found.users_per_variant, found.days) == ("minimum", 704, 7)
+
+
+def test_a_rare_event_needs_100_users_who_have_it():
+    found = answer({"all": {PRIMARY: Spread(0.01, 0.01, 0.01, with_event=0.01)}}, mde=0.1)
+    assert (found.binding, found.users_per_variant) == ("minimum", 13_000)
+
+
+def test_plans_use_the_verdicts_rules():
+    assert (model.ALPHA, model.RATE_MARGIN) == (estimates.ALPHA, rows.RATE_MARGIN)
+    assert (model.ENOUGH_USERS, model.ENOUGH_WITH_EVENT) == (comparisons.ENOUGH_USERS, comparisons.ENOUGH_WITH_EVENT)
 
 
 def test_designs_are_compared_at_the_same_change():
