@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from assignment import conditions, plan, triggers
+from assignment import plan, triggers
 from assignment.allocation import bucket_ranges
 from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
 from assignment.models import catalogue, metric_keys
@@ -30,12 +30,6 @@ def _past(moment: datetime) -> datetime:
     return moment.astimezone(UTC)
 
 
-def _rule(condition: dict[str, Any]) -> dict[str, Any]:
-    for clause in conditions.parse(condition):
-        triggers.check_rule(clause)
-    return condition
-
-
 Past = Annotated[datetime, AfterValidator(_past)]
 
 
@@ -53,7 +47,7 @@ class Guardrail(Strict):
 class Trigger(Strict):
     kind: Literal["rankings", "flag", "rule"]
     k: int = Field(plan.Trigger("rankings").k, ge=1, le=1000)
-    condition: Annotated[dict[str, Any], Storable, AfterValidator(_rule)] | None = None
+    condition: Annotated[dict[str, Any], Storable, AfterValidator(triggers.checked)] | None = None
 
 
 class Thresholds(Strict):

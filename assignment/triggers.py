@@ -1,8 +1,9 @@
 """What a trigger rule may say about a search, beyond being a well-formed condition."""
 
 import re
+from typing import Any
 
-from assignment.conditions import Clause
+from assignment.conditions import Clause, parse
 from ingest.derived import normalise_query
 
 NUMBER_FIELDS = ("query_words", "query_length")
@@ -10,6 +11,12 @@ QUERY_FIELDS = ("query", *NUMBER_FIELDS)
 
 # The parts of a pattern in which a capital is not a letter to find: escapes, classes, group names.
 _PATTERN_SYNTAX = re.compile(r"\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\.|\[[^\]]*\]|\(\?P?<\w+>")
+
+
+def checked(condition: dict[str, Any]) -> dict[str, Any]:
+    for clause in parse(condition):
+        check_rule(clause)
+    return condition
 
 
 def check_rule(clause: Clause) -> None:

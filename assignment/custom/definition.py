@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from assignment import conditions
+from assignment import conditions, triggers
 from assignment.metrics import BUILT_IN, Better, EventSum, Metric
 from assignment.schema import Name, Problems, Storable, Strict, parse, refuse
 
@@ -28,7 +28,7 @@ def _event(name: str) -> str:
 
 
 def _condition(condition: dict[str, Any]) -> dict[str, Any] | None:
-    return condition if conditions.parse(condition) else None
+    return triggers.checked(condition) or None
 
 
 EventType = Annotated[Name, AfterValidator(_event)]
@@ -85,7 +85,7 @@ class MetricDefinition(Strict):
 def validate(raw: object) -> MetricDefinition:
     """Raises a ValidationError whose keys are the fields' names."""
     definition = parse(MetricDefinition, raw)
-    refuse(_value_problems(definition), _kind_problems(definition))
+    refuse(_value_problems(definition), _condition_problems(definition), _kind_problems(definition))
     return definition
 
 
@@ -101,6 +101,12 @@ def _kind_problems(definition: MetricDefinition) -> Problems:
         for name in (required, *optional):
             if not applies and getattr(definition, name) is not None:
                 yield name, f"This is only for {owner}."
+
+
+def _condition_problems(definition: MetricDefinition) -> Problems:
+    for path, side in (("per_condition", definition.bottom), ("condition", definition.top)):
+        if side and side.event != "search" and set(side.condition or ()) & set(triggers.QUERY_FIELDS):
+            yield path, "Only search events have a query."
 
 
 def _value_problems(definition: MetricDefinition) -> Problems:

@@ -6,6 +6,7 @@ from django.http import QueryDict
 from assignment.custom.definition import MetricDefinition
 from assignment.fields import DefinitionForm, NumberField, choice, text
 from assignment.rows import ConditionRows, condition_initial
+from assignment.triggers import NUMBER_FIELDS
 
 _KINDS = [
     ("conversion", "Conversion: the share of users with the event"),
@@ -50,13 +51,13 @@ class MetricForm(DefinitionForm):
         typed = super().definition()
         definition = {name: typed.get(name) or None for name in MetricDefinition.model_fields}
         definition |= {name: typed.get(name, "") for name in ("key", "event", "notes")}
-        definition["condition"] = self.rows.condition()
+        definition["condition"] = self.rows.condition(NUMBER_FIELDS)
         if definition["kind"] != "quantile":
             definition["quantile"] = None
         if definition["kind"] != "ratio":
             definition |= {"measure": None, "per": None}
         if definition["per"] == "events":
-            return definition | {"per_condition": self.per_rows.condition()}
+            return definition | {"per_condition": self.per_rows.condition(NUMBER_FIELDS)}
         return definition | {"per_event": None, "per_condition": None}
 
     def has_errors(self) -> bool:
