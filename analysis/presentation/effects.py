@@ -77,7 +77,8 @@ class Reading:
         if self.row.delta is None or self.row.ci is None:
             return Status("Not available" if self.row.delta is None else "No interval", "muted")
         if not self.row.significant:
-            return Status("No clear change", "muted")
+            # The intervals are not widened for the number of comparisons, so one may clear zero and still not count.
+            return Status("No clear change" if self.row.ci[0] <= 0 <= self.row.ci[1] else "Could be chance", "muted")
         if not self.direction:
             return Status("Higher" if self.row.delta > 0 else "Lower", "muted")
         return Status("Better", "good") if self.row.delta * self.direction > 0 else Status("Worse", "bad")
@@ -128,8 +129,14 @@ class Effect(Reading):
 
     @property
     def wider(self) -> list[tuple[str, Reading]]:
-        readings = {SCOPES["user"]: self.user_scope, f"spread over {SCOPES['all']}": self.overall}
+        readings = {SCOPES["user"]: self.user_scope, f"on {SCOPES['all']}": self.overall}
         return [(scope, reading) for scope, reading in readings.items() if reading and reading.row.ci]
+
+    @property
+    def missing(self) -> str:
+        """Why a number is not shown."""
+        no_relative = self.row.relative_unavailable and f"no relative change: {self.row.relative_unavailable}"
+        return self.row.unavailable or (not self.row.relative and no_relative) or ""
 
     @property
     def own_scope(self) -> str:

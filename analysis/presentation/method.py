@@ -31,7 +31,9 @@ class Method:
     def measured(self) -> str:
         """Empty with no trigger, where all traffic goes without saying."""
         rate = self.result.trigger_rate
-        return "" if rate is None else f"{numbers.share(rate)} of searches were triggered. {MEASURED[self.scope]}"
+        if rate is None:
+            return ""
+        return f"{numbers.share(rate)} of searches were triggered: the change could affect them. {MEASURED[self.scope]}"
 
     @property
     def savings(self) -> str:
@@ -41,10 +43,11 @@ class Method:
     def progress(self) -> str:
         monitoring = self.result.monitoring
         if monitoring.ended_at:
-            return f"The plan ended on {monitoring.ended_at:%Y-%m-%d}. Its verdicts are frozen."
+            return f"The experiment ended on {monitoring.ended_at:%Y-%m-%d}, and its verdicts are frozen at that point."
         if monitoring.day is None or monitoring.method == "one_look":
             return ""
-        return f"Day {monitoring.day}. The intervals allow for looking every day."
+        test = monitoring.method.replace("_", "-")
+        return f"Day {monitoring.day}. The intervals allow for looking at any time ({test} test)."
 
     @property
     def approximate(self) -> str:

@@ -39,7 +39,8 @@ class Format:
 
     def margin(self, margin: float) -> str:
         """A margin was chosen, not measured, so it keeps its own digits."""
-        return f"{margin * self.factor:,g}{self.delta_suffix}"
+        written = f"{margin * self.factor:,g}{self.delta_suffix}"
+        return "1 pt" if written == "1 pts" else written
 
     def _signed(self, number: float) -> str:
         return ("+" if number > 0 else "") + self._digits(number)

@@ -120,6 +120,12 @@ class Summary:
         return [check for check in self.result.health if not check.passed]
 
     @property
+    def warnings(self) -> list[Check]:
+        """The failed checks that no verdict has already given as its reason."""
+        reasons = " ".join(verdict.reason for verdict in self.result.verdicts.values())
+        return [check for check in self.failed_checks if check.message not in reasons]
+
+    @property
     def breakdown(self) -> list[tuple[str, list[Slice]]]:
         pieces = self.result.srm.breakdown
         groups = {title: [_slice(piece) for piece in pieces if piece.by == by] for by, title in BREAKDOWNS.items()}

@@ -69,7 +69,7 @@ def _verdicts(summary: Summary) -> Table:
 
 
 def _notes(summary: Summary) -> Table:
-    rows = [(_text("Check", "bold yellow"), _text(check.message)) for check in summary.failed_checks]
+    rows = [(_text("Check", "bold yellow"), _text(check.message)) for check in summary.warnings]
     if passed := ", ".join(check.check.replace("_", " ") for check in summary.passed_checks):
         rows.append((_text("Passed", "green"), _text(passed, "dim")))
     method = summary.method
@@ -112,8 +112,8 @@ def _print_effects(comparison: Comparison, control: str, console: Console) -> No
         table.add_row(_name(effect), *_figures(effect), _status(effect.change))
     console.print(table)
     for effect in comparison.featured + comparison.others:
-        if effect.row.unavailable:
-            console.print(_text(f"{effect.metric.label}: {effect.row.unavailable}", "dim"))
+        if effect.missing:
+            console.print(_text(f"{effect.metric.label}: {effect.missing}", "dim"))
     console.line()
 
 

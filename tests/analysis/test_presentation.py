@@ -57,7 +57,8 @@ def test_digits_follow_the_uncertainty(metric_row, texts):
     ("metric", "delta", "significant", "safety", "words"),
     [
         ("abandonment_rate", -0.02, True, "safe", ["Better", "Shown safe"]),
-        ("abandonment_rate", -0.02, False, "safe", ["No clear change", "Shown safe"]),
+        ("abandonment_rate", -0.02, False, "safe", ["Could be chance", "Shown safe"]),
+        ("abandonment_rate", 0.002, False, "safe", ["No clear change", "Shown safe"]),
         ("abandonment_rate", -0.02, True, "harmed", ["Better", "Harmed"]),
         ("abandonment_rate", 0.007, True, "unproven", ["Worse", "Not yet shown safe"]),
         ("abandonment_rate", 0.02, True, "harmed", ["Harmed"]),
