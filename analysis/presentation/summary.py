@@ -9,7 +9,6 @@ from analysis.presentation import numbers
 from analysis.presentation.effects import Effect, Reading, Status
 from analysis.presentation.method import Method
 from analysis.result import Check, Decision, MetricRow, Result, SampleSlice, Segmentation
-from analysis.stats.sample_ratio import ONE_LOOK_P
 from assignment.metrics import HEADLINE, Metric
 
 DECISIONS: dict[Decision, Status] = {
@@ -31,6 +30,7 @@ DATA_LABELS = {
     "open_sessions": "session{s} still open, not counted yet",
 }
 BREAKDOWNS = {"step": "Cleaning step", "day": "Day of first exposure", "segment": "Segment"}
+UNEVEN_P = 0.001
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ class Summary:
 def _slice(piece: SampleSlice) -> Slice:
     total = sum(piece.users.values()) or 1
     users = [f"{numbers.count(count)} ({numbers.share(count / total)})" for count in piece.users.values()]
-    return Slice(piece.label, users, piece.p_value is not None and piece.p_value < ONE_LOOK_P)
+    return Slice(piece.label, users, piece.p_value is not None and piece.p_value < UNEVEN_P)
 
 
 def _splits(result: Result, variant: str) -> list[Split]:
