@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from analysis import jobs, refresh, schedule
-from analysis.models import Profiling, Refresh
+from analysis.models import Job, Profiling, Refresh
 from analysis.planning import profiling
 from analysis.validation import tasks as validation
 
@@ -23,8 +23,12 @@ def sweep() -> None:
         profiling.forget_unused()
         schedule.ask_for_refreshes()
     finally:
-        for kind, task in [(Refresh, refresh.TASK), (Profiling, profiling.TASK)]:
-            jobs.record_crashes(kind)
-            for job in jobs.due(kind):
-                jobs.wake(task, job)
+        _wake_due(Refresh, refresh.TASK)
+        _wake_due(Profiling, profiling.TASK)
         validation.sweep()
+
+
+def _wake_due(kind: type[Job], task: str) -> None:
+    jobs.record_crashes(kind)
+    for job in jobs.due(kind):
+        jobs.wake(task, job)

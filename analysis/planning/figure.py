@@ -28,7 +28,12 @@ def power_curve(answer: Forecast) -> Figure | None:
         "layout": {
             **_layout(l=44, r=12, t=6, b=42),
             "hovermode": "closest",
-            "xaxis": {**axis, **weeks, "showgrid": False, "title": {"text": "Days" if by_days else "Users"}},
+            "xaxis": {
+                **axis,
+                **weeks,
+                "showgrid": False,
+                "title": {"text": "Days" if by_days else "Users", "font": {"size": 13}},
+            },
             "yaxis": {**axis, "range": [0, 1.05], "tickformat": ".0%", "dtick": 0.2, "ticklabelstandoff": 4},
             "shapes": [{**goal, "type": "line", "line": {"color": "@muted", "width": 1, "dash": "4px,3px"}}],
         },

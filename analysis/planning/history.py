@@ -12,7 +12,7 @@ from analysis.engine import Engine
 from analysis.evidence import Observed
 from analysis.gather import Sums
 from analysis.pipeline import searches_of
-from analysis.planning.profile import Profile, Spread, Spreads, Window, verdict_scope
+from analysis.planning.profile import Profile, Spread, Spreads, Window, verdict_scope, with_savings_of
 from analysis.result import Scope
 from analysis.searches import Progress, microseconds
 from analysis.stats.adjustment import adjusted
@@ -37,13 +37,16 @@ def measure(
         files, plan.thresholds, scratch, lambda fraction, step: on_progress(BUILDING_SHARE * fraction, step)
     ) as engine:
         end, span = _extent(engine)
-        lengths, windows = _lengths(span), []
+        lengths = _lengths(span)
+        windows: list[Window] = []
         for index, days in enumerate(lengths):
             on_progress(BUILDING_SHARE + (1 - BUILDING_SHARE) * index / len(lengths), f"Measuring {days} days")
             select_history(engine, plan, end - timedelta(days), end, trigger_rate)
             [(users,)] = engine.rows("SELECT count(*) FROM users")
             if users >= FEWEST_USERS:
-                windows.append(Window(days, users, _spreads(engine, plan, users)))
+                window = Window(days, users, _spreads(engine, plan, users))
+                # With no week before it a window has no covariates, but the real experiment will have them.
+                windows.append(with_savings_of(windows[-1], window) if windows and span - days < 7 else window)
     return Profile(windows) if len(windows) > 1 else None
 
 

@@ -70,6 +70,14 @@ def verdict_scope(spreads: Spreads, metric: str) -> Scope | None:
     return next((scope for scope in narrowest_first if metric in spreads.get(scope, {})), None)
 
 
+def with_savings_of(shorter: Window, window: Window) -> Window:
+    """The window with covariates saving the share that they save in a shorter one."""
+    spreads = _pairwise(
+        shorter.spreads, window.spreads, lambda a, b: replace(b, adjusted=b.plain * a.adjusted / a.plain)
+    )
+    return replace(window, spreads=spreads)
+
+
 def _pairwise(near: Spreads, far: Spreads, join: Callable[[Spread, Spread], Spread]) -> Spreads:
     return {
         scope: {key: join(near.get(scope, {}).get(key, spread), spread) for key, spread in metrics.items()}

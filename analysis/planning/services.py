@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
@@ -68,14 +69,15 @@ def earlier_trigger_rate(kind: str) -> tuple[str, float] | None:
 def remaining(experiment: Experiment) -> Remaining | None:
     """How far a running plan has to go: its own users so far, grown along the history's curve."""
     plan, snapshot = experiment.analysis_plan(), refresh_of(experiment).latest
-    if not (plan.planned_users and plan.started_at and snapshot) or plan.stopped_at:
+    if not (plan.planned_users and snapshot) or plan.stopped_at:
         return None
     result = snapshot.result()
-    users, elapsed = sum(result.users.values()), (snapshot.cutoff - plan.started_at).total_seconds() / 86_400
+    users, elapsed = sum(result.users.values()), result.monitoring.days
+    passed = elapsed + (timezone.now() - snapshot.cutoff) / timedelta(days=1)
     if result.monitoring.ended_at:
         return None
     if users >= plan.planned_users:
-        return Remaining(users, plan.planned_users, _days_left(plan, elapsed))
+        return Remaining(users, plan.planned_users, _days_left(plan, elapsed, passed))
     if elapsed < 1 or not users:
         return Remaining(users, plan.planned_users)
     # Users accumulate alike whatever is measured, so every experiment shares one profile for this.
@@ -84,12 +86,11 @@ def remaining(experiment: Experiment) -> Remaining | None:
         return Remaining(users, plan.planned_users, measuring=job.state in ("queued", "running"))
     wanted = profile.users(elapsed) * plan.planned_users / users
     end = smallest(lambda days: profile.users(days) >= wanted, elapsed, elapsed + MOST_DAYS)
-    days = _days_left(plan, end) if end else math.inf
+    days = _days_left(plan, end, passed) if end else math.inf
     return Remaining(users, plan.planned_users, days, extrapolated=not profile.covers(end or math.inf))
 
 
-def _days_left(plan: Plan, end: float) -> int:
+def _days_left(plan: Plan, end: float, passed: float) -> int:
     """Until the end of the week in which the plan is filled, `end` days from its start."""
-    step, now = 7 if plan.whole_weeks else 1, timezone.now()
-    passed = (now - (plan.started_at or now)).total_seconds() / 86_400
+    step = 7 if plan.whole_weeks else 1
     return max(math.ceil(step * math.ceil(end / step) - passed), 0)

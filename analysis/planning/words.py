@@ -52,7 +52,13 @@ def _effect(size: float, metric: Metric) -> str:
 
 def _located(effect: float, overall: float | None, answer: Forecast, metric: Metric) -> str:
     spread = f" ({_effect(overall, metric)} {WHERE['all']})" if overall else ""
-    return f"{_effect(effect, metric)} {WHERE[answer.scope]}{spread}"
+    return f"{_effect(effect, metric)} {_where(answer, metric)}{spread}"
+
+
+def _where(answer: Forecast, metric: Metric) -> str:
+    if answer.scope == "search" and metric.denominator.endswith(("sessions", "users")):
+        return f"in {metric.denominator.rpartition('_')[2]} with a triggered search"
+    return WHERE[answer.scope]
 
 
 def _headline(answer: Forecast, model: Model) -> str:
@@ -104,8 +110,8 @@ def _source(answer: Forecast, model: Model) -> str:
     value = f"{answer.baseline * factor:,.4g}{suffix}"
     if answer.history_days is None:
         return f"From a baseline of {value}, with one value a user and no covariates. History gives a closer plan."
-    rate = f", which are {answer.trigger_rate:.1%} of the traffic" if answer.trigger_rate else ""
-    return f"From the last {length(answer.history_days)} of history: {value} {WHERE[answer.scope]}{rate}."
+    rate = f", which are {answer.trigger_rate:.1%} of all" if answer.trigger_rate else ""
+    return f"From the last {length(answer.history_days)} of history: {value} {_where(answer, model.primary)}{rate}."
 
 
 def _days(answer: Forecast, model: Model) -> str:

@@ -1,5 +1,6 @@
 """From stored events to the form, the API and a running experiment's page."""
 
+import itertools
 import re
 
 import pytest
@@ -59,6 +60,22 @@ def test_history_is_measured_once_for_any_effect_and_split(ask):
     assert Profiling.objects.get().asked == 1
 
 
+def test_the_longest_window_keeps_the_saving_from_covariates(ask):
+    """Sixty users search daily for 14 days, and each is always or never satisfied, so their past tells nearly all."""
+    events = []
+    for day, user in itertools.product(range(15), range(60)):
+        ids = {"user_id": f"u{user}", "search_id": f"{day}-{user}", "timestamp": ago(days=1 + day).isoformat()}
+        events.append(ids | {"type": "search", "query": "shoes"})
+        if user % 2 or user == 2 * day:
+            events.append(ids | {"type": "click", "doc_id": "d", "position": 1, "dwell_seconds": 60})
+    inbox.accept(events)
+    ask()
+    work()
+    longest = Profiling.objects.get().profile().windows[-1]
+    spread = longest.spreads["all"]["satisfied_click_rate"]
+    assert (longest.days, spread.adjusted < spread.plain / 10) == (14, True)
+
+
 def test_a_rule_is_tested_on_the_history(ask):
     store_history()
     body = {"mde": 0.1, "trigger": {"kind": "rule", "condition": {"query": "boots"}}}
@@ -96,13 +113,24 @@ def test_the_form_waits_then_asks_for_a_baseline_then_answers(analyst_client):
     assert "Smallest effect: Should be" in page(mde="-1")
 
 
+def test_the_form_offers_the_trigger_rate_of_an_earlier_experiment(analyst_client):
+    typed = FORM | {"trigger_kind": "flag", "plan-baseline": "0.4"}
+    assert "Give the trigger rate" in analyst_client.post("/power/", typed).content.decode()
+    search = {"type": "search", "query": "a", "timestamp": ago(days=2).isoformat(), "experiment": "ranker"}
+    users = [{"user_id": f"u{n}", "search_id": f"s{n}", "variant": ("control", "bm25")[n % 2]} for n in range(40)]
+    inbox.accept([search | user | {"triggered": n < 10} for n, user in enumerate(users)])
+    refreshed(started(trigger={"kind": "flag"}))
+    assert "the trigger rate of ranker, 0.25" in analyst_client.post("/power/", typed).content.decode()
+
+
 def test_viewers_cannot_plan(signed_in):
     assert signed_in("viewer").post("/power/", FORM).status_code == 403
 
 
 def test_days_left_grow_the_experiments_own_users_along_the_history(analyst_client):
     store_history()
-    send(range(40), when=ago(days=9))
+    send(range(20), when=ago(days=9.9))
+    send(range(20, 40), when=ago(hours=2))
     experiment = started(planned_users=100)
     refreshed(experiment)
     url = f"/experiments/{experiment.key}/days-left/"
