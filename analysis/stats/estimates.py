@@ -63,7 +63,7 @@ def ratio(moments: Moments, numerator: str, denominator: str) -> Estimate | None
         return Estimate(value, None, moments.count)
     gradient = np.array([1, -value]) / size
     terms = moments.covariance([numerator, denominator]) * np.outer(gradient, gradient)
-    variance = float(terms.sum()) if terms.sum() > ROUNDING * terms.trace() else 0.0
+    variance = 0.0 if terms.sum() <= ROUNDING * terms.trace() < math.inf else float(terms.sum())
     return Estimate(value, variance / moments.count, moments.count)
 
 
@@ -73,7 +73,7 @@ def difference(control: Estimate, treatment: Estimate) -> Effect | Unavailable:
         return Unavailable("an arm has only one user, so its variance is unknown")
     variance = control.variance + treatment.variance
     if not math.isfinite(variance):
-        return Unavailable("the values are too large to compute a variance")
+        return Unavailable("the variance is missing or too large to compute")
     if not variance:
         return Unavailable("every user in an arm has the same value, so the variance is zero")
     shares = (control.variance / variance) ** 2 / (control.users - 1)

@@ -1,0 +1,121 @@
+from datetime import timedelta
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from analysis.result import DataCounts
+from tests.analysis import asos
+from tests.analysis.evidence import PRIMARY, START, decision, evidence_of, judged, plan_of, scope
+
+DAILY = 10_000
+WIN = (0.5, 0.55)
+
+
+def run(plan, days, primary=(0.5, 0.5), result=None):
+    results = []
+    for day in days:
+        result = judged(evidence_of(scope(round(DAILY * day), primary), day), plan, result)
+        results.append(result)
+    return results
+
+
+def at(day):
+    return START + timedelta(days=day)
+
+
+@pytest.mark.parametrize(("whole_weeks", "last_day"), [(True, 14), (False, 9)])
+def test_the_plan_ends_with_its_users(whole_weeks, last_day):
+    results = run(plan_of(planned_users=18 * DAILY, whole_weeks=whole_weeks), range(1, last_day + 1))
+    assert [decision(result) for result in results] == ["keep_running"] * (last_day - 1) + ["no_gain"]
+    assert results[-1].monitoring.ended_at == at(last_day)
+    assert 1.96 < results[-1].monitoring.critical < 2.4
+
+
+def test_verdicts_and_effects_freeze_unless_the_data_proves_invalid():
+    plan = plan_of(planned_users=14 * DAILY)
+    final = run(plan, range(1, 8))[-1]
+    later = run(plan, [8, 14], WIN, final)[-1]
+    assert (later.verdicts, later.metrics) == (final.verdicts, final.metrics)
+    assert decision(judged(evidence_of(scope([150_000, 160_000]), 15), plan, later)) == "invalid"
+
+
+@pytest.mark.parametrize("planned", [None, 56 * DAILY])
+def test_a_win_waits_for_a_whole_week_but_harm_does_not(planned):
+    plan = plan_of(planned_users=planned, mde=0.02)
+    results = run(plan, range(1, 8), WIN)
+    assert [decision(result) for result in results[-2:]] == ["keep_running", "ship"]
+    assert "whole week" in results[-2].verdicts["b"].reason
+    assert decision(run(plan, [0.1], (0.5, 0.35))[0]) == "stop"
+
+
+@pytest.mark.parametrize("planned", [None, 56 * DAILY])
+def test_a_refresh_of_the_same_data_changes_nothing(planned):
+    plan = plan_of(planned_users=planned)
+    last = run(plan, range(1, 17), (0.5, 0.503))[-1]
+    assert run(plan, [16], (0.5, 0.503), last) == [last]
+    assert judged(evidence_of(scope(16 * DAILY, (0.5, 0.503)), 16.5), plan, last).metrics == last.metrics
+
+
+def test_hourly_refreshes_keep_a_bounded_state():
+    results = run(plan_of(planned_users=14 * DAILY), [hour / 24 for hour in range(1, 169)])
+    assert max(len(msgspec.json.encode(result.monitoring)) for result in results) < 1000
+    assert max(result.monitoring.critical for result in results) < 5
+
+
+def test_stopping_on_a_lucky_day_is_no_win():
+    # z = 2.4 halfway, where the boundary is near 3.
+    lucky = (0.5, 0.5 + 2.4 * (0.5 / (14 * DAILY)) ** 0.5)
+    plan = plan_of(planned_users=56 * DAILY)
+    stopped = run(replace(plan, stopped_at=at(14)), [14], lucky, run(plan, range(1, 14))[-1])[0]
+    assert decision(stopped) == "no_gain"
+    assert stopped.metrics[0].ci[0] < 0
+    assert "stopped with 280,000 of the 560,000" in stopped.verdicts["b"].reason
+
+
+@pytest.mark.parametrize("planned", [None, 14 * DAILY])
+def test_an_import_after_the_stop_is_judged_whole(planned):
+    plan = plan_of(planned_users=planned, stopped_at=at(7))
+    empty = judged(evidence_of(scope(0), 50), plan)
+    partial = judged(evidence_of(scope(DAILY), 51, last_event=at(1)), plan, empty)
+    whole = judged(evidence_of(scope(7 * DAILY, WIN), 52, last_event=at(7)), plan, partial)
+    assert [decision(result) for result in (empty, partial, whole)] == ["no_gain", "no_gain", "ship"]
+
+
+def test_late_events_complete_the_final_look():
+    plan = plan_of(planned_users=14 * DAILY, stopped_at=at(7))
+    final = run(plan, range(1, 8))[-1]
+    late = judged(evidence_of(scope(7 * DAILY + 500), 7.5), plan, final)
+    assert late.monitoring.critical == final.monitoring.critical
+    assert late.metrics[0].count == 7 * DAILY + 500
+
+
+def test_days_without_data_make_no_week():
+    assert decision(judged(evidence_of(scope(100_000, WIN), 30, last_event=at(2)))) == "keep_running"
+
+
+def test_a_plan_does_not_end_on_open_sessions():
+    evidence = evidence_of(scope(DAILY), 0.01, data=DataCounts(open_sessions=DAILY))
+    assert judged(evidence, plan_of(planned_users=2 * DAILY, whole_weeks=False)).monitoring.ended_at is None
+
+
+def test_a_sequence_is_tuned_once_for_the_planned_effect():
+    # 80% power past 3.04 standard errors needs 0.5 * (3.88 / 0.01) ** 2 = 75,000 users an arm.
+    results = run(plan_of(mde=0.01), [1, 3, 7.5, 20])
+    assert len({result.monitoring.tuning for result in results}) == 1
+    assert min(results, key=lambda result: result.monitoring.critical) is results[2]
+
+
+def test_trend_bands_are_wider_than_one_looks():
+    days = {at(day).date(): scope(DAILY * day)[PRIMARY].moments for day in (1, 2)}
+    evidence = evidence_of(scope(2 * DAILY), 2, daily={"all": {PRIMARY: days}})
+    assert judged(evidence, plan_of(plain=True)).trend[1].ci[1] == pytest.approx(1.96 * 0.005, rel=0.01)
+    assert judged(evidence).trend[1].ci[1] == pytest.approx(3.04 * 0.005, rel=0.01)
+
+
+def test_every_asos_series(public_data):
+    """The first, middle and last look of each. The data's own notes give 105 with p < 0.05 at the last."""
+    series = asos.read(public_data("asos") / "asos_digital_experiments_dataset.csv")
+    found = asos.count_significant([[looks[0], looks[len(looks) // 2], looks[-1]] for looks in series])
+    assert found["plain", "last look"] == 105
+    assert 0 < found["always valid", "last look"] < found["group sequential", "last look"] <= 105
