@@ -61,9 +61,9 @@ def test_history_is_measured_once_for_any_effect_and_split(ask):
 
 
 def test_the_longest_window_keeps_the_saving_from_covariates(ask):
-    """Sixty users search daily for 14 days, and each is always or never satisfied, so their past tells nearly all."""
+    """Users search daily for two weeks, each almost always or never satisfied, so their past tells nearly all."""
     events = []
-    for day, user in itertools.product(range(15), range(60)):
+    for day, user in itertools.product(range(15), range(400)):
         ids = {"user_id": f"u{user}", "search_id": f"{day}-{user}", "timestamp": ago(days=1 + day).isoformat()}
         events.append(ids | {"type": "search", "query": "shoes"})
         if user % 2 or user == 2 * day:
