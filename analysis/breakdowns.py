@@ -37,7 +37,8 @@ def find_segments(engine: Engine, experiment: str) -> dict[int, Segment]:
 
 
 def by_segment(sums: Sums, scope: Scope, segments: dict[int, Segment]) -> dict[str, dict[Segment, list[Moments]]]:
-    found, arms = {}, len(sums.plan.split)
+    found: dict[str, dict[Segment, list[Moments]]] = {}
+    arms = len(sums.plan.split)
     for frame, metrics in _followed(sums, scope) if segments else ():
         sql = f"""
             SELECT segment * {arms} + arm, {", ".join(_names(metrics))}
@@ -51,7 +52,7 @@ def by_segment(sums: Sums, scope: Scope, segments: dict[int, Segment]) -> dict[s
 
 def by_day(sums: Sums, scope: Scope) -> dict[str, dict[date, list[Moments]]]:
     """All up to the end of each day, in time that grows with the days on which users were active."""
-    found = {}
+    found: dict[str, dict[date, list[Moments]]] = {}
     for frame, metrics in _followed(sums, scope, additive=True):
         found |= _per_metric(_running_moments(sums.engine, frame, _names(metrics), len(sums.plan.split)), metrics)
     return found
@@ -80,9 +81,9 @@ def _followed(sums: Sums, scope: Scope, additive: bool = False) -> Iterator[tupl
     by_frame: dict[Frame, dict[str, Sides]] = defaultdict(dict)
     for metric in sums.plan.metrics:
         wanted = metric.key in (sums.plan.primary_metric, *HEADLINE) and not metric.quantile
+        wanted = wanted and not (metric.top and scope == "search")
         if wanted and (metric.numerator in ADDITIVE or not additive):
-            frame = sums.frame(metric, "user" if metric.top and scope == "search" else scope)
-            by_frame[frame][metric.key] = sums.sides(metric)
+            by_frame[sums.frame(metric, scope)][metric.key] = sums.sides(metric)
     yield from by_frame.items()
 
 

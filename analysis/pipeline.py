@@ -14,7 +14,8 @@ from analysis.engine import Engine, connect
 from analysis.evidence import Evidence
 from analysis.gather import Sums
 from analysis.judge import judge
-from analysis.result import Result, Scope
+from analysis.result import Monitoring, Result, Scope
+from analysis.scopes import choose_scope, scope_of
 from analysis.searches import DAY, Progress, attach_events, build_search_facts
 from analysis.sums import USER_SUMS
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
@@ -49,15 +50,16 @@ def analyse_events(
     on_progress: Progress | None = None,
 ) -> Result:
     """`cutoff` is the time of a live refresh, and `previous` the refresh before it. A file has neither."""
-    evidence = gather_evidence(files, plan, cutoff=cutoff, rejected=rejected, scratch=scratch, on_progress=on_progress)
+    last = previous.monitoring if previous else None
+    evidence = gather_evidence(files, plan, cutoff, last, rejected, scratch, on_progress)
     return judge(evidence, plan, previous)
 
 
 def gather_evidence(
     files: Sequence[str],
     plan: Plan,
-    *,
     cutoff: datetime | None = None,
+    last: Monitoring | None = None,
     rejected: int = 0,
     scratch: Path | None = None,
     on_progress: Progress | None = None,
@@ -69,7 +71,7 @@ def gather_evidence(
         sums = Sums(engine, plan)
         evidence = _gather(sums, cutoff, rejected)
         report(0.85, "Comparing days and segments")
-        return _with_breakdowns(evidence, sums, list(evidence.observed))
+        return _with_breakdowns(evidence, sums, choose_scope(evidence, plan, last).scope)
 
 
 def user_sums(files: Sequence[str], plan: Plan, cutoff: datetime | None = None) -> pa.Table:
@@ -110,7 +112,9 @@ def _gather(sums: Sums, cutoff: datetime | None, rejected: int) -> Evidence:
     )
 
 
-def _with_breakdowns(evidence: Evidence, sums: Sums, scopes: Sequence[Scope]) -> Evidence:
+def _with_breakdowns(evidence: Evidence, sums: Sums, scope: Scope) -> Evidence:
+    """Only the scope that decides is broken down, with `user` for an analyst's metric that has no narrower one."""
+    scopes = {scope, scope_of(evidence, sums.plan.primary_metric, scope)}
     segments = breakdowns.find_segments(sums.engine, sums.plan.experiment)
     sizes = census.users_by(sums.engine, "segment", "user_segments", len(sums.plan.split))
     return replace(

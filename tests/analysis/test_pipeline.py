@@ -125,7 +125,7 @@ def test_each_day_of_the_trend_equals_welchs_test_on_the_users_so_far(tmp_path):
     log = [exposure(f"u{u}", int(first_day[u]) * DAY, ("control", "treatment")[u % 2]) for u in range(60)]
     log += [search(f"u{u}", int(day) * DAY + 1, f"s{day}", "sofa") for u, day in zip(*np.nonzero(visits), strict=True)]
     log.append(event("purchase", "u1", 5, value=3))
-    result = analyse_events(as_files(log, tmp_path), replace(PLAN, primary_metric="sessions_per_user"))
+    result = analyse_events(as_files(log, tmp_path), replace(PLAN, primary_metric="sessions_per_user", plain=True))
     points = [point for point in result.trend if point.metric == "sessions_per_user"]
     assert len(points) == 4
     for day, point in enumerate(points):

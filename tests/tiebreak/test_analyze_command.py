@@ -6,7 +6,7 @@ import pytest
 import tea_tasting as tt
 from click.testing import CliRunner
 
-from tests.analysis.logs import CASES, exposure
+from tests.analysis.logs import CASES, exposure, worked_log
 from tiebreak.cli import main
 
 LOG = CASES / "search-log.jsonl"
@@ -56,7 +56,10 @@ def test_an_event_log_gives_the_totals_of_the_worked_cases():
 
 
 def test_the_terminal_and_the_report_show_the_result(tmp_path):
-    outcome = analyze(LOG, "--plain", "--html", tmp_path / "report.html")
+    # One user in 25 saw both variants, which would make the result invalid and hide its effects.
+    log = tmp_path / "log.jsonl"
+    log.write_text("\n".join(json.dumps(event) for event in worked_log() if event["user_id"] != "both-variants"))
+    outcome = analyze(log, "--plain", "--html", tmp_path / "report.html")
     # 7 of 17 and 3 of 16 searches, in whole percentages since the interval is tens of points wide.
     assert "41% 19%" in " ".join(outcome.stdout.split())
     assert "Satisfied clicks" in (tmp_path / "report.html").read_text(encoding="utf-8")
