@@ -14,7 +14,7 @@ from analysis.gather import Sums
 from analysis.pipeline import searches_of
 from analysis.searches import SECOND, Progress, microseconds
 from analysis.validation import ratings, resplit
-from analysis.validation.report import MetricReport, Report
+from analysis.validation.report import AATests, MetricReport, Report
 from assignment.metrics import Metric
 from assignment.plan import Plan
 
@@ -26,7 +26,8 @@ FEWEST_USERS = 100
 MOST_VALUES = 100_000
 BUILDING_SHARE = 0.3
 
-Splitter = Callable[[resplit.Deals], Iterator[resplit.Arms]]
+# From the treatment's share of the users.
+Splitter = Callable[[float], AATests]
 
 
 def check_metrics(
@@ -58,10 +59,9 @@ def _window(engine: Engine, now: datetime) -> tuple[datetime, datetime]:
 def _reports(sums: Sums, rated: bool, on_progress: Progress) -> Iterator[MetricReport]:
     metrics = sums.plan.metrics
     splitters = _splitters(sums.engine, sums.plan)
-    deals = {share: resplit.deal(share) for share in TREATMENT_SHARES}
     for place, metric in enumerate(metrics):
         on_progress(BUILDING_SHARE + (1 - BUILDING_SHARE) * place / len(metrics), f"Testing {metric.label}")
-        tests = [resplit.summarise(splitters[metric.key](dealt), share) for share, dealt in deals.items()]
+        tests = [splitters[metric.key](share) for share in TREATMENT_SHARES]
         agreement = ratings.agreement(sums, metric) if rated else None
         yield MetricReport(metric.key, metric.label, metric.better, metric.version, tests, agreement)
 
@@ -72,7 +72,7 @@ def _splitters(engine: Engine, plan: Plan) -> dict[str, Splitter]:
     return {
         metric.key: _quantile_splitter(engine, metric, metric.quantile)
         if metric.quantile
-        else partial(resplit.ratio_arms, observed[metric.key].moments)
+        else partial(resplit.check_ratio, observed[metric.key].moments)
         for metric in plan.metrics
     }
 
@@ -89,4 +89,4 @@ def _quantile_splitter(engine: Engine, metric: Metric, p: float) -> Splitter:
         """,
         {"share": MOST_VALUES / max(count, 1)},
     )
-    return partial(resplit.quantile_arms, sample["x"].to_numpy(), sample["usr"].to_numpy(), p)
+    return partial(resplit.check_quantile, sample["x"].to_numpy(), sample["usr"].to_numpy(), p)

@@ -13,6 +13,8 @@ STATUSES = {
     "unavailable": ("Not tested", ""),
 }
 HEIGHT = 40
+# With many ratings, even a correlation too small to matter is significant.
+WEAK = 0.1
 
 
 def report_context(report: Report, current: Mapping[str, Metric]) -> dict[str, Any]:
@@ -56,6 +58,8 @@ def _agreement_status(row: MetricReport, found: Agreement) -> tuple[str, str]:
     low, high = found.ci
     if low <= 0 <= high:
         return "No clear link", ""
+    if abs(found.correlation or 0) < WEAK:
+        return "Weak link", ""
     if row.better == "neither":
         return f"{'Rises' if low > 0 else 'Falls'} with ratings", ""
     return ("Agrees", "good") if (low > 0) == (row.better == "higher") else ("Disagrees", "bad")

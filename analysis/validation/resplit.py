@@ -20,18 +20,30 @@ BINS = 20
 TOLERANCE_Z = 3.29
 # How far the false-positive rate moves with the logarithm of the variance: z times the normal density, at 1.96.
 RATE_PER_VARIANCE = 0.1146
+# Luck is the variance of that logarithm from one data set to the next. Users move in fixed groups, which gives this.
+GROUP_LUCK = 2 / GROUPS
+# A quantile's variance also rests on the gaps between the few values near it. In simulations, that adds about this
+# much over the root of n p (1 - p).
+GAP_LUCK = 1 / 3
 
 # One row a split and one column a group: whether it is in the treatment.
 Deals = NDArray[np.bool_]
 Arms = Sequence[Estimate | None]
 
 
-def deal(treatment_share: float, seed: int = 0) -> Deals:
-    return np.random.default_rng(seed).random((SPLITS, GROUPS)) < treatment_share
+def deal(treatment_share: float) -> Deals:
+    return np.random.default_rng(0).random((SPLITS, GROUPS)) < treatment_share
 
 
-def ratio_arms(groups: Sequence[Moments], deals: Deals) -> Iterator[Arms]:
-    return map(adjusted, zip(merged(groups, ~deals), merged(groups, deals), strict=True))
+def check_ratio(groups: Sequence[Moments], treatment_share: float) -> AATests:
+    deals = deal(treatment_share)
+    arms = zip(merged(groups, ~deals), merged(groups, deals), strict=True)
+    return _summarise(map(adjusted, arms), treatment_share, GROUP_LUCK)
+
+
+def check_quantile(values: Floats, users: NDArray[np.uint64], p: float, treatment_share: float) -> AATests:
+    luck = GROUP_LUCK + GAP_LUCK / math.sqrt(max(values.size * p * (1 - p), 1))
+    return _summarise(quantile_arms(values, users, p, deal(treatment_share)), treatment_share, luck)
 
 
 def merged(groups: Sequence[Moments], chosen: Deals) -> Iterator[Moments]:
@@ -76,7 +88,7 @@ def _at_rank(ordered: Floats, share: float) -> float:
     return float(low + part * (high - low))
 
 
-def summarise(splits: Iterable[Arms], treatment_share: float) -> AATests:
+def _summarise(splits: Iterable[Arms], treatment_share: float, luck: float) -> AATests:
     p_values, reasons = [], Counter[str]()
     for control, treatment in splits:
         if isinstance(outcome := _p_value(control, treatment), Unavailable):
@@ -86,7 +98,7 @@ def summarise(splits: Iterable[Arms], treatment_share: float) -> AATests:
     if len(p_values) < reasons.total():
         return AATests(treatment_share, "unavailable", len(p_values), unavailable=reasons.most_common(1)[0][0])
     rate = float(np.mean(np.array(p_values) < ALPHA))
-    low, high = tolerance(len(p_values))
+    low, high = _tolerance(len(p_values), luck)
     status: Status = "too_many" if rate > high else "too_few" if rate < low else "ok"
     histogram = np.histogram(p_values, BINS, (0, 1))[0].tolist()
     return AATests(treatment_share, status, len(p_values), rate, (low, high), histogram)
@@ -101,8 +113,7 @@ def _p_value(control: Estimate | None, treatment: Estimate | None) -> float | Un
     return effect if isinstance(effect, Unavailable) else effect.p_value
 
 
-def tolerance(tests: int) -> tuple[float, float]:
-    """The binomial's, widened because users move in fixed groups, whose variance differs a little from theirs."""
-    grouping = RATE_PER_VARIANCE**2 * 2 / GROUPS
-    half = TOLERANCE_Z * math.sqrt(ALPHA * (1 - ALPHA) / tests + grouping)
-    return ALPHA - half, ALPHA + half
+def _tolerance(tests: int, luck: float) -> tuple[float, float]:
+    """The binomial's, widened for the luck that all splits of one data set share."""
+    half = TOLERANCE_Z * math.sqrt(ALPHA * (1 - ALPHA) / tests + RATE_PER_VARIANCE**2 * luck)
+    return max(ALPHA - half, 0), ALPHA + half

@@ -34,8 +34,15 @@ def simulate():
 
 def test_the_checks_tell_sound_metrics_from_a_rare_one(analyst_client, monkeypatch):
     simulate()
-    create_metric({"key": "median", "kind": "quantile", "event": "rating", "quantile": 0.3}, None)
-    keys = ("satisfied_click_rate", "session_success_rate", "zero_results_rate", "latency_p95", "refunded", "median")
+    create_metric({"key": "low_rating", "kind": "quantile", "event": "rating", "quantile": 0.3}, None)
+    keys = (
+        "satisfied_click_rate",
+        "session_success_rate",
+        "zero_results_rate",
+        "latency_p95",
+        "refunded",
+        "low_rating",
+    )
     few = {key: services.catalogue()[key] for key in keys}
     monkeypatch.setattr(services, "catalogue", lambda: few)
     assert "Waiting for a worker" in analyst_client.post("/metric-checks/run/", follow=True).text
@@ -45,7 +52,7 @@ def test_the_checks_tell_sound_metrics_from_a_rare_one(analyst_client, monkeypat
     assert job.error == ""
     rows = {row.metric: row for row in job.report().metrics}
     assert [tests.status for tests in rows["satisfied_click_rate"].aa] == ["ok", "ok"]
-    assert rows["latency_p95"].aa[0].status == rows["median"].aa[0].status == "ok"
+    assert rows["latency_p95"].aa[0].status == rows["low_rating"].aa[0].status == "ok"
     assert rows["zero_results_rate"].aa[0].status == "unavailable"
     assert rows["refunded"].aa[1].status == "too_many"
     for key, unit in (("satisfied_click_rate", "searches"), ("session_success_rate", "sessions")):

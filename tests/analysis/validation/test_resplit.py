@@ -16,7 +16,7 @@ def grouped(numerator):
 
 
 def aa(numerator, share):
-    return resplit.summarise(resplit.ratio_arms(grouped(numerator), resplit.deal(share)), share)
+    return resplit.check_ratio(grouped(numerator), share)
 
 
 @pytest.mark.parametrize("users", [300, 2500])
