@@ -31,6 +31,13 @@ class Trigger(Struct, frozen=True):
     condition: dict[str, Any] | None = None
 
 
+class Ramp(Struct, frozen=True):
+    """The variants' bucket counts until a rise in traffic. Rounding makes their shares differ a little from later ones."""
+
+    until: datetime
+    split: dict[str, float]
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     experiment: str
     # Each variant's expected share of the users, in any unit. The first is the control.
@@ -49,6 +56,19 @@ class Plan(Struct, frozen=True, kw_only=True):
     assigned_elsewhere: bool = False
     started_at: datetime | None = None
     stopped_at: datetime | None = None
+
+    # The rest follows the allocation, which may change while the experiment runs.
+    # New weights or less traffic change what some users get, so they start a phase that is analysed on its own.
+    phase: int = 1
+    phase_started_at: datetime | None = None
+    # In order, within this phase. `split` is the one since the last of them.
+    ramps: tuple[Ramp, ...] = ()
+    # Everyone gets the default during a pause, so its searches do not count. A pause that goes on has no end.
+    pauses: tuple[tuple[datetime, datetime | None], ...] = ()
+    # Variants that were dropped, and are no longer in `split`.
+    dropped: tuple[str, ...] = ()
+    # The ids of all users who ever had an override.
+    excluded_users: tuple[str, ...] = ()
 
     @property
     def control(self) -> str:
