@@ -1,12 +1,14 @@
-"""From events to searches: runs the rules in `sql/searches`, which leave the view `search_facts`."""
+"""From events to searches: runs the rules in `sql/searches`, which leave the table `search_facts`."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 
-from analysis import arrow_files
-from analysis.engine import Engine
+from analysis import arrow_files, shards
+from analysis.engine import Engine, Values
 from assignment.plan import Thresholds
 from ingest.schema import EVENT_SCHEMA
 
@@ -16,14 +18,7 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-STEPS = {
-    "1_keys": "Reading events",
-    "2_duplicates": "Removing duplicates",
-    "3_clicks": "Joining clicks to searches",
-    "4_timeline": "Finding sessions and dwell",
-    "5_folding": "Folding keystrokes and repeats",
-    "6_facts": "Judging each search",
-}
+SHARD_SCRIPTS = ("4_clicks", "5_timeline", "6_folding", "7_facts")
 
 
 def microseconds(moment: datetime) -> int:
@@ -49,12 +44,43 @@ def for_scanning(events: pa.Table) -> pa.Table:
 
 def build_search_facts(engine: Engine, thresholds: Thresholds, on_progress: Progress) -> None:
     """Leave the tables `search_facts`, `exposures`, `treatments`, `queries`, `orphans` and `event_counts`."""
-    values = _values(thresholds)
-    for done, (script, label) in enumerate(STEPS.items()):
-        on_progress(done / len(STEPS), label)
-        if script == "4_timeline":
-            values |= {name: bool(engine.rows(f"SELECT 1 FROM {name} LIMIT 1")) for name in ("tied", "unplaced")}
-        engine.run_script(f"searches/{script}", values)
+    on_progress(0, "Removing duplicates")
+    with shards.workspace(engine) as folder:
+        engine.run_script("searches/1_keys")
+        ((events, ids),) = engine.rows("SELECT count(*), count(event_id) FROM events")
+        # Where every event has an id, the many columns that make up its contents need not be read.
+        key = "id_key" if ids == events else "copy_key"
+        staged = f"(SELECT * EXCLUDE (id_key) REPLACE ({key} AS copy_key) FROM narrow_events)"
+        files = shards.split(engine, staged, events, folder / "all")
+        engine.attach_files("staged", files)
+        engine.run_script("searches/2_copies")
+        values = _values(thresholds) | {name: _count(engine, name) > 0 for name in ("contested", "unplaced")}
+        engine.run_script("searches/3_winners", values)
+        values["slots"] = 2 * len(files)
+        for done in shards.run(engine, files, partial(_judge_shard, values | {"ranked": False})):
+            on_progress(0.3 + 0.6 * done, "Judging each search")
+        if _count(engine, "tied"):
+            on_progress(0.9, "Ordering events with equal times")
+            _judge_tied_users(engine, values, folder / "tied")
+        engine.run_script("searches/8_counts", {"events": events})
+
+
+def _judge_tied_users(engine: Engine, values: Values, folder: Path) -> None:
+    engine.run_script("searches/ties")
+    rows = "staged SEMI JOIN tied USING (usr)"
+    files = shards.split(engine, rows, _count(engine, rows), folder)
+    list(shards.run(engine, files, partial(_judge_shard, {**values, "ranked": True})))
+
+
+def _judge_shard(values: Values, engine: Engine, shard: int, of: int) -> None:
+    # Each shard of each round numbers its steps with its own remainder, so no two steps share a number.
+    own = {"shard": shard, "shards": of, "slot": 2 * shard + values["ranked"]}
+    for script in SHARD_SCRIPTS:
+        engine.run_script(f"searches/{script}", {**values, **own})
+
+
+def _count(engine: Engine, rows: str) -> int:
+    return int(engine.rows(f"SELECT count(*) FROM {rows}")[0][0])
 
 
 def _values(thresholds: Thresholds) -> dict[str, float]:

@@ -245,11 +245,16 @@ def result_sums(searches):
         known = [count for count in map(known_count, search.rows) if count is not None]
         sums["known_counts"] += bool(known)
         sums["zero_results"] += bool(known) and not any(known)
-        lists = [row["results"] for row in search.rows if "results" in row]
-        shown = len(lists[0]) if len(search.rows) == 1 and lists else len(set().union(*lists))
+        shown = results_shown([row["results"] for row in search.rows if row.get("results")])
         sums["results_shown"] += shown
         sums["results_clicked"] += len({click["doc_id"] for click in search.clicks}) if shown else 0
     return sums
+
+
+def results_shown(lists):
+    """Lists with the same first result are one list, counted at its longest."""
+    firsts = {shown[0] for shown in lists}
+    return sum(max(len(shown) for shown in lists if shown[0] == first) for first in firsts)
 
 
 def known_count(row):

@@ -1,5 +1,5 @@
--- The one wide pass over the raw events. Text costs several times what a number does in every later step, so ids and
--- queries become 64-bit keys: `usr` for a user, `srch` for one user's search. Times become microseconds.
+-- Text costs several times what a number does in every later step, so ids and queries become 64-bit keys:
+-- `usr` for a user, `srch` for one user's search. Times become microseconds.
 
 CREATE VIEW keyed_events AS
 SELECT
@@ -18,9 +18,10 @@ SELECT
     ) END AS copy_key
 FROM events;
 
-CREATE TABLE staged AS
+-- What the rules read of an event. One pass keeps it as `staged`.
+CREATE VIEW narrow_events AS
 SELECT
-    usr, srch, ts, kind, item, copy_key, answered, triggered,
+    usr, srch, ts, kind, item, copy_key, hash(event_id) AS id_key, answered, triggered,
     -- Searches and clicks share two columns.
     CASE WHEN kind = 0 THEN latency_ms ELSE dwell_seconds END AS duration,
     CASE WHEN kind = 0 THEN results_shown ELSE position END AS number,
