@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint requirements.txt
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 
-.PHONY: run demo test lint lock
+.PHONY: run demo test calibrate lint lock
 
 run: .venv/.installed
 	@exec $(BIN)/tiebreak serve $(PORT_OPTION)
@@ -14,6 +14,9 @@ demo: .venv/.installed
 # Tests of one file share a worker, and so share its live server.
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+calibrate: .venv/.installed
+	$(BIN)/python -m calibration
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

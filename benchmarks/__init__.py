@@ -1,1 +1,1 @@
-"""Timings of Tiebreak on simulated data. Run `python -m benchmarks --help`."""
+"""Measurements of Tiebreak on simulated data. Run `python -m benchmarks --help`."""

@@ -3,8 +3,9 @@
 import click
 
 from benchmarks.analyze import analyze
+from benchmarks.sensitivity import sensitivity
 
-main = click.Group(commands=[analyze], help="Time Tiebreak on simulated data.")
+main = click.Group(commands=[analyze, sensitivity], help="Measure Tiebreak on simulated data.")
 
 if __name__ == "__main__":
     main()

@@ -40,7 +40,7 @@ class _Log:
         self.arm = self.users.arm[self.facts.user]
         self.during = self.facts.time >= 0
         self.user_ids = _join(id_prefix(self.scenario), self.users.number).take(self.facts.user)
-        ordinal = np.arange(len(self.arm)) - np.flatnonzero(run_starts(self.facts.user))[self.facts.user]
+        ordinal = np.arange(len(self.arm)) - np.searchsorted(self.facts.user, self.facts.user)
         self.search_ids = _join(self.user_ids, "-", ordinal)
         words = topics(max(self.scenario.traffic.distinct_queries, 8)).take(self.facts.topic)
         self.queries = _join(words, pa.array(REFINEMENTS).take(self.facts.refinement))

@@ -52,10 +52,15 @@ def rows_in_scope(behaviour: Behaviour, scope: Scope, metric: Metric) -> np.ndar
         return during
     if scope == "user":
         return searches.time >= behaviour.first_trigger()[searches.user]
-    if metric.denominator not in _UNITS:
+    if not (name := unit_of(metric, scope)):
         return during & searches.triggered
-    unit = getattr(searches, _UNITS[metric.denominator])
+    unit = getattr(searches, name)
     return during & (np.bincount(unit, during & searches.triggered) > 0)[unit]
+
+
+def unit_of(metric: Metric, scope: Scope) -> str | None:
+    """What a trigger brings in whole, if more than its search. Metrics that agree on it count the same searches."""
+    return _UNITS.get(metric.denominator) if scope == "search" else None
 
 
 def _values(scenario: Scenario, arm: Arm, scope: Scope) -> dict[str, float]:
@@ -74,7 +79,7 @@ def _values(scenario: Scenario, arm: Arm, scope: Scope) -> dict[str, float]:
 
 
 def _scoped_sums(behaviour: Behaviour, scope: Scope) -> dict[Metric, dict[str, np.ndarray]]:
-    units = {m: _UNITS.get(m.denominator) if scope == "search" else None for m in METRICS if not m.quantile}
+    units = {m: unit_of(m, scope) for m in METRICS if not m.quantile}
     examples = {unit: metric for metric, unit in units.items()}
     sums = {unit: user_sums(behaviour, rows_in_scope(behaviour, scope, metric)) for unit, metric in examples.items()}
     return {metric: sums[unit] for metric, unit in units.items()}
