@@ -18,6 +18,11 @@ WEEK = 7
 QUIET = timedelta(hours=12)
 # With open sessions for up to this share of the users, the data counts as complete.
 FEW_OPEN = 0.1
+# At 1, alpha would be spent by the share of the data that steady growth foretells. But growth goes on slowing.
+PATIENCE = 1.5
+SLOWEST_GROWTH = 0.01
+# The users' growth is averaged over about the latest 1 / FORGETTING of the data.
+FORGETTING = 8
 # The z of 80% power.
 POWER_Z = 0.8416
 # A confidence sequence starts from at least this size, so that its first intervals can catch a large harm.
@@ -48,12 +53,16 @@ def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: 
     )
     if not plan.planned_users:
         return state
-    spent = _spent(_users_heard_from(evidence) / plan.planned_users if precision else 0, plan, last, days)
+    share = min(_users_heard_from(evidence) / plan.planned_users, 1) if precision else 0
+    growth = _growth(last, share, information)
+    spent = _spent(share**growth**-PATIENCE, plan, last, days)
     look = _look(last, spent, information)
     return replace(
         state,
         method="group_sequential",
         look=look,
+        share=share,
+        growth=growth,
         critical=min(look.boundary, state.critical or math.inf),
         ended_at=plan.stopped_at or (now if spent == 1 else None),
     )
@@ -100,8 +109,21 @@ def _users_heard_from(evidence: Evidence) -> int:
     return users - waiting if waiting > FEW_OPEN * users else users
 
 
+def _growth(last: Monitoring, share: float, information: float) -> float:
+    """1 while all users are new, and towards 0 as more of them return.
+
+    Most of the users may then be in while most of the data is still to come. Alpha spent by their bare share would be
+    gone early, at a cost of a third more data, so the share is raised to a power that rises as this falls.
+    """
+    if not (last.look and last.share and share and information > last.look.information):
+        return last.growth
+    gain = information / last.look.information
+    latest = min(max(math.log(share / last.share) / math.log(gain), SLOWEST_GROWTH), 1)
+    return float(latest + (last.growth - latest) * gain**-FORGETTING)
+
+
 def _spent(share: float, plan: Plan, last: Monitoring, days: float) -> float:
-    """The share of the planned users, held back so that some alpha is left until the week is whole.
+    """The share of the plan, held back so that some alpha is left until the week is whole.
 
     A stop sets no more free: its time may have been chosen by looking.
     """

@@ -107,6 +107,9 @@ class Monitoring(Part, frozen=True):
     # The confidence sequence's unit of information, once it is fixed.
     tuning: float | None = None
     look: Look | None = None
+    # The share of the planned users at that look, and the power of the information that it has lately grown with.
+    share: float = 0.0
+    growth: float = 1.0
     # Why the verdict comes from a wider scope than the trigger's. With `held_scope`, it holds from then on.
     fallback: str | None = None
     held_scope: Scope | None = None

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import msgspec
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -61,6 +62,24 @@ def test_hourly_refreshes_keep_a_bounded_state():
     results = run(plan_of(planned_users=14 * DAILY), [hour / 24 for hour in range(1, 169)])
     assert max(len(msgspec.json.encode(result.monitoring)) for result in results) < 1000
     assert max(result.monitoring.critical for result in results) < 5
+
+
+@pytest.mark.parametrize("visits_a_day", [0.03, 0.15, 0.5])
+def test_returning_users_cost_neither_errors_nor_a_tenth_more_data(visits_a_day):
+    """The z of each day is drawn from its exact covariance, for users whose own rates have a deviation of 0.2."""
+    rng = np.random.default_rng(0)
+    searches = 2.0 * rng.poisson(rng.lognormal(0, 1, (20_000, 1)) * visits_a_day, (20_000, 28)).cumsum(axis=1)
+    totals, users = searches.sum(axis=0), (searches > 0).sum(axis=0).tolist()
+    plan, result, critical = plan_of(planned_users=2 * users[-1]), None, []
+    for day, (count, total) in enumerate(zip(users, totals, strict=True), 1):
+        observed = Observed([arm(count, total / count / 2, 1, total / count)] * 2, [count] * 2)
+        result = judged(evidence_of(scope(count, guard=observed) | {PRIMARY: observed}, day), plan, result)
+        critical.append(result.monitoring.critical)
+    covariance = (0.04 * searches.T @ searches + 0.2 * np.minimum.outer(totals, totals)) / np.outer(totals, totals)
+    errors = np.sqrt(covariance.diagonal())
+    z = rng.multivariate_normal(np.zeros(28), covariance, 40_000) / errors
+    assert (abs(z) > critical).any(axis=1).mean() < 0.05
+    assert (z + 2.8016 * 1.1**0.5 * errors[-1] / errors > critical)[:, 6:].any(axis=1).mean() > 0.8
 
 
 def test_stopping_on_a_lucky_day_is_no_win():
