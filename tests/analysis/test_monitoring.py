@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from analysis.evidence import Observed
 from analysis.result import DataCounts
 from tests.analysis import asos
-from tests.analysis.evidence import PRIMARY, START, decision, evidence_of, judged, plan_of, scope
+from tests.analysis.evidence import PRIMARY, START, arm, decision, evidence_of, judged, plan_of, scope
 
 DAILY = 10_000
 WIN = (0.5, 0.55)
