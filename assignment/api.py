@@ -1,19 +1,18 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from django.http import HttpRequest
 from ninja import Body, Router
 from ninja import Status as Reply
 from ninja.errors import HttpError
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import Field
 
 from accounts.auth import KeyAuth
-from assignment import exposures, running, services
+from assignment import services
 from assignment.custom.api import router as metrics_router
 from assignment.definition import Definition
 from assignment.models import Experiment, Status
 from assignment.schema import request_body
-from tiebreak_sdk import user_key
 
 router = Router(auth=KeyAuth("admin"), tags=["experiments"])
 router.add_router("", metrics_router)
@@ -27,42 +26,6 @@ class ExperimentOut(Definition):
     buckets: dict[str, tuple[int, int]] = Field(description="Each variant's buckets, as [start, end).")
     metric_versions: dict[str, int] = Field(description="The versions of your own metrics that the start pinned.")
     created_at: datetime
-
-
-def _flat(attributes: Any) -> Any:
-    if isinstance(attributes, dict) and any(isinstance(value, dict | list) for value in attributes.values()):
-        raise ValueError("Attributes are a flat map of texts, numbers and booleans.")
-    return attributes
-
-
-class AssignIn(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    user_id: Annotated[str, BeforeValidator(user_key, json_schema_input_type=str | int)]
-    attributes: Annotated[dict[str, Any] | None, BeforeValidator(_flat)] = None
-    experiments: list[str] | None = Field(None, description="By default, all that are running.")
-    expose: bool = Field(False, description="Also log that the user saw these variants.")
-
-
-class AssignmentOut(BaseModel):
-    variant: str
-    bucket: int
-    params: dict[str, Any]
-
-
-class AssignOut(BaseModel):
-    assignments: dict[str, AssignmentOut]
-    logged: bool = Field(False, description="Only with `expose`: whether the exposures are known to be on disk.")
-
-
-@router.post("/assign", auth=KeyAuth("server"), response=AssignOut, exclude_unset=True, tags=["assignment"])
-def assign(request: HttpRequest, body: AssignIn) -> dict[str, Any]:
-    """The user's variant in each running experiment that they are in."""
-    assignments = running.definitions.get().assign_all(body.user_id, body.experiments)
-    reply: dict[str, Any] = {"assignments": {key: assigned._asdict() for key, assigned in assignments.items()}}
-    if body.expose:
-        reply["logged"] = exposures.log_assignments(body.user_id, body.attributes, assignments)
-    return reply
 
 
 @router.get("/experiments", response=list[ExperimentOut])

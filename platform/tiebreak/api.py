@@ -48,6 +48,7 @@ api = NinjaAPI(
 )
 api.add_router("", "ingest.api.router")
 api.add_router("", "assignment.api.router")
+api.add_router("", "assignment.serving.api.router")
 api.add_router("", "analysis.api.router")
 
 

@@ -5,8 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 from django.db import OperationalError
 
-from assignment import exposures, services
+from assignment import services
 from assignment.models import Experiment
+from assignment.serving import exposures
 from ingest import inbox, store
 from tests.assignment.bodies import body
 
