@@ -29,7 +29,8 @@ SHAPES = {
     "20%, frequent visits": replace(USUAL, traffic=Traffic(returns_per_day=0.4)),
     "20%, equally active": replace(USUAL, traffic=Traffic(activity_skew=0)),
 }
-RIVALS = ("User + CUPED", "User + CUPED to trigger")
+# What general platforms offer.
+RIVAL = "User + CUPED"
 
 
 @click.command()
@@ -38,9 +39,9 @@ def sensitivity(users: int) -> None:
     """Compare the users that the plain test, CUPED, triggers and the default need."""
     rows = {name: needed(Population(simulate(replace(shape, users=users), seed=0))) for name, shape in SHAPES.items()}
     designs = list(next(iter(rows.values())))[1:]
-    table = Table("Traffic", "Plain, users", *designs, *(f"Default against {name}" for name in RIVALS), box=None)
+    table = Table("Traffic", "Plain, users", *designs, f"Default against {RIVAL}", box=None)
     for name, row in rows.items():
-        savings = [row["Plain"] / row[design] for design in designs] + [row[rival] / row["Default"] for rival in RIVALS]
+        savings = [row["Plain"] / row[design] for design in designs] + [row[RIVAL] / row["Default"]]
         table.add_row(name, f"{row['Plain']:,.0f}", *(f"{saving:.1f}x" for saving in savings))
     costs = ", ".join(f"{sample_inflation(days) - 1:.1%} over {days} days" for days in (7, 14, 28))
     title = f"Times fewer users than the plain test, for 80% power at {EFFECT:+} on triggered searches (simulated)"
@@ -58,8 +59,7 @@ def needed(people: Population) -> dict[str, float]:
         "Plain": bare["all"],
         "CUPED": _cuped(exposed, exposed),
         "User": bare["user"],
-        RIVALS[0]: _cuped(triggered, Cohort(people, triggered.users, "all", people.end)),
-        RIVALS[1]: _cuped(triggered, triggered),
+        RIVAL: _cuped(triggered, Cohort(people, triggered.users, "all", people.end)),
         "Search": bare["search"],
         "Default": full["search"],
     }
@@ -70,7 +70,7 @@ def needed(people: Population) -> dict[str, float]:
 
 
 def _cuped(cohort: Cohort, before: Cohort) -> Moments:
-    """One covariate: the metric's own earlier value, linearised as is usual for a ratio."""
+    """One covariate: the metric's own value before exposure, linearised as is usual for a ratio."""
     sums, sides = cohort.sums(PRIMARY), (PRIMARY.numerator, PRIMARY.denominator)
     top, bottom = (before.history(f"earlier_{name}") for name in sides)
     past = top - bottom * top.sum() / max(bottom.sum(), 1)

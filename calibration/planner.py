@@ -26,7 +26,11 @@ HISTORY_USERS = 30_000
 
 def planned(world: World, plan: Plan) -> Plan:
     """The plan with the users that it needs for 80% power at its `mde`, in the world's days."""
-    model = Model(plan, Question(), _profile(World(traffic=world.traffic, days=world.days, trigger=world.trigger)))
+    model = Model(
+        plan,
+        Question.model_validate({}),
+        _profile(World(traffic=world.traffic, days=world.days, trigger=world.trigger)),
+    )
     users = users_needed(model.hurdles(plan.mde or 0, world.days), model.design)
     return replace(plan, planned_users=math.ceil(users))
 

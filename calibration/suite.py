@@ -56,7 +56,7 @@ class Finding(NamedTuple):
     @property
     def passed(self) -> bool:
         least, most = self.allowed
-        return (least <= self.rate <= most) != self.claim.false
+        return bool(least <= self.rate <= most) != self.claim.false
 
 
 def calibrate(

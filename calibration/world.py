@@ -51,7 +51,7 @@ class World(NamedTuple):
 
     def plan(self, **fields: Any) -> Plan:
         """The default plan, without the secondary metrics, which cost time and decide nothing."""
-        defaults = {"metrics": DECIDING, "trigger": Trigger("flag") if self.trigger else None}
+        defaults: dict[str, Any] = {"metrics": DECIDING, "trigger": Trigger("flag") if self.trigger else None}
         split = dict(zip(("control", "treatment"), self.split, strict=True))
         return Plan(experiment=Scenario().experiment, split=split, started_at=Scenario().start, **defaults | fields)
 

@@ -33,9 +33,11 @@ class Coverage:
         for row in result.metrics:
             metric = result.definitions[row.metric]
             truth = self.world.truth(metric, row.scope, row.cap)
-            outcomes[Claim(f"{metric.label}, absolute", LEVEL, LEVEL)] = _holds(row.ci, truth.delta)
-            relative = row.relative and row.relative.ci
-            outcomes[Claim(f"{metric.label}, relative", LEVEL, LEVEL)] = _holds(relative, truth.relative)
+            # A small arm's revenue is given a wider interval on purpose.
+            most = 1 if metric == REVENUE and len(set(self.world.split)) > 1 else LEVEL
+            outcomes[Claim(f"{metric.label}, absolute", LEVEL, most)] = _holds(row.ci, truth.delta)
+            relative = row.relative.ci if row.relative else None
+            outcomes[Claim(f"{metric.label}, relative", LEVEL, most)] = _holds(relative, truth.relative)
             if row.overall and metric == PRIMARY:
                 overall = self.world.truth(metric, "all").delta
                 outcomes[Claim(f"{metric.label}, on all traffic", LEVEL, LEVEL)] = _holds(row.overall.ci, overall)
