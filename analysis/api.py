@@ -12,10 +12,12 @@ from accounts.auth import KeyAuth
 from analysis.models import State
 from analysis.planning.api import router as planning
 from analysis.refresh import refresh_of, request_refresh
+from analysis.validation.api import router as validation
 from assignment.api import find_experiment
 
 router = Router(auth=KeyAuth("admin"), tags=["results"])
 router.add_router("", planning)
+router.add_router("", validation)
 
 
 class RefreshOut(BaseModel):
@@ -64,9 +66,10 @@ def get_refresh(request: HttpRequest, key: str) -> Any:
 
 
 @router.get("/experiments/{key}/results", response=ResultsOut)
-def get_results(request: HttpRequest, key: str) -> dict[str, Any]:
-    """The latest snapshot, or 404 before the first."""
-    snapshot = refresh_of(find_experiment(key)).latest
+def get_results(request: HttpRequest, key: str, phase: int | None = None) -> dict[str, Any]:
+    """The latest snapshot, or the last of an earlier `phase`. 404 before the first."""
+    snapshots = find_experiment(key).snapshots.order_by("pk")
+    snapshot = (snapshots if phase is None else snapshots.filter(phase=phase)).last()
     if snapshot is None:
         raise HttpError(404, f"“{key}” has no results yet. Once it has started, ask for a refresh.")
     return {**msgspec.json.decode(snapshot.result_json), "snapshot": snapshot}

@@ -4,12 +4,14 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
+from analysis.cohort import FOREVER
 from analysis.engine import Engine
 from analysis.gather import Sums
 from analysis.result import DataCounts
-from analysis.searches import EPOCH
+from analysis.searches import EPOCH, microseconds
 from analysis.stats.moments import Moments
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
+from assignment.plan import Plan
 
 CLEANING_STEPS = {
     "exposed": "true",
@@ -27,6 +29,17 @@ def users_by(engine: Engine, key: str, source: str, arms: int) -> dict[Any, list
 
 def users_where(engine: Engine, test: str, arms: int) -> list[int]:
     return users_by(engine, test, "candidates WHERE arm >= 0", arms).get(True, [0] * arms)
+
+
+def expected_users(engine: Engine, plan: Plan) -> dict[str, float]:
+    """Each variant's expected users, from the bucket counts in force at each user's first exposure."""
+    expected, before = dict.fromkeys(plan.split, 0.0), 0
+    for until, split in [*((microseconds(ramp.until), ramp.split) for ramp in plan.ramps), (FOREVER, plan.split)]:
+        ((users,),) = engine.rows("SELECT count(*) FROM users WHERE exposed_ts < $until", {"until": until})
+        for variant in expected:
+            expected[variant] += (users - before) * split[variant] / sum(split[name] for name in expected)
+        before = users
+    return expected if before else plan.split
 
 
 def time_span(engine: Engine) -> tuple[datetime | None, datetime | None]:
@@ -47,8 +60,9 @@ def data_counts(engine: Engine, rejected: int) -> DataCounts:
             (SELECT count(*) FROM orphans WHERE is_click) AS orphan_clicks,
             (SELECT count(*) FROM orphans WHERE NOT is_click) AS orphan_dwells,
             (SELECT count(*) FROM candidates WHERE several) AS multi_variant_users,
-            (SELECT count(*) FROM candidates WHERE arm < 0 AND NOT several) AS unknown_variant_users,
+            (SELECT count(*) FROM candidates WHERE arm = -1 AND NOT several) AS unknown_variant_users,
             (SELECT count(*) FROM candidates WHERE arm >= 0 AND NOT several AND bot) AS bots,
+            (SELECT count(*) FROM overridden) AS overridden_users,
             (SELECT count(*) FROM open_sessions) AS open_sessions
         FROM event_counts
     """).to_pylist()[0]

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from analysis.engine import Engine
@@ -11,6 +12,7 @@ from analysis.searches import DAY, SECOND, microseconds
 from assignment.plan import Plan, Trigger
 
 FOREVER = 2**62
+DROPPED = -2
 # In one day, a bot makes more searches than this, and more than so many times the 90th percentile of users' days.
 BOT_SEARCHES = 100
 BOT_FACTOR = 10
@@ -19,11 +21,16 @@ BOT_FACTOR = 10
 def select_exposed(engine: Engine, plan: Plan, cutoff: datetime | None) -> None:
     """The experiment's own users. Without a `cutoff`, every session is closed."""
     # Tiebreak assigns nobody before the start, so an earlier exposure to its own experiment is a slow clock.
-    since = microseconds(plan.started_at) if plan.started_at and plan.assigned_elsewhere else -FOREVER
+    start = plan.phase_started_at if plan.phase > 1 else plan.started_at if plan.assigned_elsewhere else None
+    since = microseconds(start) if start else -FOREVER
     until = microseconds(plan.stopped_at) if plan.stopped_at else FOREVER
     now = microseconds(cutoff) if cutoff else FOREVER
-    _set_limits(engine, since, until, now)
-    engine.attach_table("arms", pa.table({"variant": list(plan.split), "arm": range(len(plan.split))}))
+    # What users did in an earlier phase may have been moved by their variant then, so it is no history.
+    untouched = microseconds(plan.started_at) if plan.started_at and plan.phase > 1 else FOREVER
+    _set_limits(engine, since, until, now, untouched)
+    arms = {variant: arm for arm, variant in enumerate(plan.split)} | dict.fromkeys(plan.dropped, DROPPED)
+    engine.attach_table("arms", pa.table({"variant": list(arms), "arm": list(arms.values())}))
+    engine.attach_table("overrides", pa.table({"user_id": pa.array(plan.excluded_users, pa.string())}))
     engine.run_script("experiment/exposed", {"experiment": plan.experiment})
     _mark(engine, None if plan.plain else plan.trigger)
     _select_users(engine, plan, until, now - round(plan.thresholds.session_gap_seconds * SECOND))
@@ -43,13 +50,14 @@ def select_history(
     _select_users(engine, plan, microseconds(until), FOREVER)
 
 
-def _set_limits(engine: Engine, since: int, until: int, now: int) -> None:
+def _set_limits(engine: Engine, since: int, until: int, now: int, untouched: int = FOREVER) -> None:
     engine.run(
         """
         CREATE OR REPLACE TABLE limits AS
-        SELECT $since AS since_ts, $until AS until_ts, least($until, $now, max(ts)) AS end_ts FROM search_facts
+        SELECT $since AS since_ts, $until AS until_ts, least($until, $now, max(ts)) AS end_ts, $untouched AS history_ts
+        FROM search_facts
         """,
-        {"since": since, "until": until, "now": now},
+        {"since": since, "until": until, "now": now, "untouched": untouched},
     )
 
 
@@ -77,4 +85,7 @@ def _mark(engine: Engine, trigger: Trigger | None) -> None:
 
 def _select_users(engine: Engine, plan: Plan, until: int, open_since: int) -> None:
     bots = {"bot_searches": FOREVER if plan.plain else BOT_SEARCHES, "bot_factor": BOT_FACTOR}
-    engine.run_script("experiment/users", {"until": until, "open_since": open_since, "day": DAY, **bots})
+    pauses = np.array([[microseconds(time) if time else FOREVER for time in pause] for pause in plan.pauses], np.int64)
+    engine.attach_table("pauses", pa.table(list(pauses.reshape(-1, 2).T), ["since_ts", "until_ts"]))
+    limits = {"until": until, "open_since": open_since, "day": DAY, "paused": bool(plan.pauses)}
+    engine.run_script("experiment/users", limits | bots)

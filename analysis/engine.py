@@ -28,6 +28,12 @@ class Engine:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._db = connection
 
+    @contextmanager
+    def branch(self) -> Iterator["Engine"]:
+        """An engine for another thread. It sees the same tables, and has temporary ones of its own."""
+        with self._db.cursor() as cursor:
+            yield Engine(cursor)
+
     def attach_files(self, name: str, files: Sequence[str]) -> None:
         if files[0].endswith(arrow_files.SUFFIX):
             self._db.register(name, arrow_files.ArrowFiles(files))
@@ -51,12 +57,15 @@ class Engine:
     def table(self, sql: str, values: Values | None = None) -> pa.Table:
         return self._query(sql, values).to_arrow_table()
 
+    def batches(self, sql: str, rows: int) -> pa.RecordBatchReader:
+        return self._query(sql, None).to_arrow_reader(rows)
+
     def fold(self, sql: str, summarise: Summarise, expected: Iterable[int] = ()) -> dict[int, list[Any]]:
         """Summarise a query's rows a batch at a time, for each value of its first column, and add up the summaries.
 
         The other columns become floats, with null as 0. An `expected` group with no rows gets the summary of none.
         """
-        batches = self._query(sql, None).to_arrow_reader(BATCH_ROWS)
+        batches = self.batches(sql, BATCH_ROWS)
         names = batches.schema.names[1:]
         totals = dict.fromkeys(expected, summarise(dict.fromkeys(names, np.empty(0))))
         for batch in batches:

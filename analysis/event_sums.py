@@ -34,7 +34,7 @@ class EventSums:
     def sums(self, triggered: bool) -> str:
         """A query of each user's sums since they entered the scope, and before that as `past_*`."""
         entry = "trigger_ts" if triggered else "start_ts"
-        before = f"ts < {entry} AND ts >= {entry} - {HISTORY_DAYS * DAY}"
+        before = f"ts < least({entry}, (SELECT history_ts FROM limits)) AND ts >= {entry} - {HISTORY_DAYS * DAY}"
         columns = [
             f"CAST({AGGREGATES[side.aggregate]} AS DOUBLE) AS {prefix}{self._columns[key]}".format(
                 f"CASE WHEN {when} THEN {self._columns[key]} END"

@@ -29,6 +29,8 @@ class Evidence:
     # The users who count, after cleaning, and those of them with a triggered search.
     users: list[int]
     triggered_users: list[int] | None = None
+    # The expected shares, where ramps make them differ from the plan's present split.
+    split: dict[str, float] | None = None
     # By scope, then metric. With no trigger there is only "all". An analyst's metric has no scope "search".
     observed: dict[Scope, dict[str, Observed]]
     data: DataCounts = field(default_factory=DataCounts)

@@ -39,23 +39,30 @@ class Sums:
             build_history(self.engine, triggered, self.plan.thresholds.satisfied_seconds)
         return history_table(triggered)
 
-    def observed(self, scope: Scope, group: str = "arm", groups: int | None = None) -> dict[str, Observed]:
-        """`group` is an SQL expression over `usr` and `arm`, with values from 0 to `groups` - 1."""
-        groups, group = groups or len(self.plan.split), f"CAST({group} AS INTEGER) AS grp"
-        # An analyst's events are not tied to a search.
-        metrics = [metric for metric in self.plan.metrics if scope != "search" or not metric.top]
-        found, by_frame = {}, defaultdict(list)
-        for metric in metrics:
+    def observed(self, scope: Scope, arms: int | None = None) -> dict[str, Observed]:
+        arms = arms or len(self.plan.split)
+        found = self.ratios(scope, groups=arms)
+        for metric in self._metrics(scope):
             if metric.quantile:
-                values = f"SELECT {group}, usr, x FROM ({self._values(metric, scope)})"
-                found[metric.key] = observe_quantile(self.engine, values, metric.quantile, groups)
-            else:
-                by_frame[self.frame(metric, scope)].append(metric)
-        for frame, framed in by_frame.items():
-            sides = {metric.key: self.sides(metric) for metric in framed}
-            self.engine.run(f"CREATE OR REPLACE VIEW per_user AS {self._per_user(frame, sides.values(), group)}")
-            found |= observe_metrics(self.engine, "SELECT * FROM per_user", sides, groups, self._shared_covariates)
-        return {metric.key: found[metric.key] for metric in metrics}
+                values = f"SELECT arm AS grp, usr, x FROM ({self.values(metric, scope)})"
+                found[metric.key] = observe_quantile(self.engine, values, metric.quantile, arms)
+        return found
+
+    def ratios(self, scope: Scope, group: str = "arm", groups: int | None = None) -> dict[str, Observed]:
+        """All but the quantiles. `group` is an SQL expression over `usr` and `arm`, from 0 to `groups` - 1."""
+        by_frame: dict[Frame, dict[str, Sides]] = defaultdict(dict)
+        for metric in self._metrics(scope):
+            if not metric.quantile:
+                by_frame[self.frame(metric, scope)][metric.key] = self.sides(metric)
+        found: dict[str, Observed] = {}
+        for frame, sides in by_frame.items():
+            users = self._per_user(frame, sides.values(), f"CAST({group} AS INTEGER) AS grp")
+            found |= observe_metrics(self.engine, users, sides, groups or len(self.plan.split), self._shared_covariates)
+        return found
+
+    def _metrics(self, scope: Scope) -> list[Metric]:
+        # An analyst's events are not tied to a search.
+        return [metric for metric in self.plan.metrics if scope != "search" or not metric.top]
 
     def sides(self, metric: Metric) -> Sides:
         top = self._events.column(metric, "top") or metric.numerator
@@ -83,7 +90,8 @@ class Sums:
     def _events(self) -> EventSums:
         return EventSums(self.engine, self.plan.metrics)
 
-    def _values(self, metric: Metric, scope: Scope) -> str:
+    def values(self, metric: Metric, scope: Scope) -> str:
+        """A query of `usr`, `arm` and `x`, the single values that a quantile is taken over."""
         if metric.top:
             return self._events.values(metric, scope != "all")
         return f"SELECT usr, arm, {metric.numerator} AS x FROM counted_searches WHERE {SCOPE_SEARCHES[scope]}"

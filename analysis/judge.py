@@ -26,18 +26,21 @@ NOTABLE = 1.05
 
 def judge(evidence: Evidence, plan: Plan, previous: Result | None = None) -> Result:
     """Past the plan's end the effects stay as they were, and so the verdicts do, unless the data proves invalid."""
-    last = previous.monitoring if previous else None
+    last, plan = previous.monitoring if previous else None, replace(plan, split=evidence.split or plan.split)
     choice = choose_scope(evidence, plan, last)
     srm = health.sample_ratio(evidence, plan, choice.scope != "all")
     users = dict(zip(plan.split, evidence.users, strict=True))
     if previous and is_frozen(evidence, plan, previous.monitoring):
-        result = replace(previous, users=users, srm=srm, data=evidence.data)
+        # An arm may have been dropped since.
+        rows = [row for row in previous.metrics if row.variant in users]
+        result = replace(previous, users=users, srm=srm, data=evidence.data, metrics=rows)
     else:
         table = Table(evidence, plan, choice.scope)
         monitoring = _monitoring(table, last)
         critical = monitoring.critical or ONE_LOOK
         result = Result(
             experiment=plan.experiment,
+            phase=plan.phase,
             control=plan.control,
             users=users,
             srm=srm,
@@ -52,7 +55,7 @@ def judge(evidence: Evidence, plan: Plan, previous: Result | None = None) -> Res
             trend=_trend(evidence, plan, choice.scope),
             definitions={metric.key: metric for metric in plan.metrics},
         )
-    checks = health.checks(evidence, plan, srm, result.metrics, choice.scope)
+    checks = health.checks(evidence, plan, srm, choice.scope)
     result = replace(result, health=[*checks, *clickbait_checks(result.metrics)])
     return replace(result, verdicts=verdicts(result, plan))
 

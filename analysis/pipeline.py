@@ -101,6 +101,7 @@ def _gather(sums: Sums, cutoff: datetime | None, rejected: int) -> Evidence:
         triggered_users=census.users_where(engine, f"{counted} AND trigger_ts IS NOT NULL", arms)
         if triggered
         else None,
+        split=census.expected_users(engine, sums.plan) if sums.plan.ramps else None,
         observed={scope: sums.observed(scope) for scope in scopes},
         data=census.data_counts(engine, rejected),
         cutoff=cutoff,

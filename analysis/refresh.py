@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 import msgspec
 from django.conf import settings
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from analysis import jobs
@@ -33,6 +34,12 @@ def refresh_of(experiment: Experiment) -> Refresh:
     return Refresh.objects.filter(experiment=experiment).first() or Refresh(experiment=experiment)
 
 
+def earlier_phases(latest: Snapshot) -> QuerySet[Snapshot]:
+    """The last snapshot of each phase before this one's."""
+    earlier = Snapshot.objects.filter(experiment=latest.experiment_id, phase__lt=latest.phase)
+    return earlier.filter(pk__in=earlier.values("phase").annotate(last=Max("pk")).values("last")).order_by("-phase")
+
+
 def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
     # Imported here to keep DuckDB and SciPy out of the web processes.
     from analysis import pipeline
@@ -46,7 +53,7 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
         stored.files if stored else [],
         plan,
         cutoff=cutoff,
-        previous=job.latest.result() if job.latest else None,
+        previous=job.latest.result() if job.latest and job.latest.phase == plan.phase else None,
         rejected=inbox.rejected_count(),
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,
@@ -58,6 +65,7 @@ def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_vers
     snapshot = Snapshot.objects.create(
         experiment=job.experiment,
         request=job.asked,
+        phase=plan.phase,
         result_json=msgspec.json.encode(result).decode(),
         plan_json=msgspec.json.encode(plan).decode(),
         store_version=store_version,
@@ -68,7 +76,7 @@ def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_vers
         latest=snapshot,
         checked_at=cutoff,
         checked_version=store_version,
-        saw_stop=plan.stopped_at is not None,
+        seen_update=job.experiment.updated_at,
         has_effects=any(row.ci for row in result.metrics if row.role == "primary"),
         has_open_sessions=result.data.open_sessions > 0,
     )

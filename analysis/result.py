@@ -165,12 +165,14 @@ class DataCounts(Struct, frozen=True, kw_only=True):
     orphan_dwells: int = 0
     multi_variant_users: int = 0
     unknown_variant_users: int = 0
+    overridden_users: int = 0
     bots: int = 0
     open_sessions: int = 0
 
 
 class Result(Struct, frozen=True, kw_only=True):
     experiment: str
+    phase: int = 1
     control: str
     users: dict[str, int]
     srm: SampleRatio

@@ -33,12 +33,12 @@ def ask_for_refreshes() -> None:
             Refresh.objects.filter(pk=job.pk, done=job.done).update(checked_at=now, checked_version=stored.version)
 
 
-def _has_unseen_stop(job: Refresh) -> bool:
-    return job.experiment.stopped_at is not None and not job.saw_stop
+def _has_unseen_change(job: Refresh) -> bool:
+    return job.seen_update != job.experiment.updated_at
 
 
 def _waits(job: Refresh, version: int, now: datetime) -> bool:
-    if job.checked_at is None or _has_unseen_stop(job):
+    if job.checked_at is None or _has_unseen_change(job):
         return False
     # The first effects are looked for eagerly at first, then less so, lest an idle experiment keep a worker busy.
     wait = HOUR if job.has_effects else min(max((job.checked_at - job.created_at) / 4, SHORTEST_WAIT), HOUR)
@@ -48,7 +48,7 @@ def _waits(job: Refresh, version: int, now: datetime) -> bool:
 
 
 def _may_have_changed(job: Refresh, version: int, earliest_since: Callable[[int], datetime | None]) -> bool:
-    if job.checked_version is None or job.has_open_sessions or _has_unseen_stop(job):
+    if job.checked_version is None or job.has_open_sessions or _has_unseen_change(job):
         return True
     if job.checked_version == version:
         return False

@@ -38,7 +38,7 @@ def split(engine: Engine, rows: str, size: int, folder: Path) -> list[str]:
     count = 1 if size < SHARD_ROWS // 8 else min(MOST_SHARDS, AT_ONCE * math.ceil(size / AT_ONCE / SHARD_ROWS))
     folder.mkdir()
     files = [str(folder / f"{shard}{arrow_files.SUFFIX}") for shard in range(count)]
-    batches = engine._query(f"SELECT * FROM {rows}", None).to_arrow_reader(BATCH_ROWS)
+    batches = engine.batches(f"SELECT * FROM {rows}", BATCH_ROWS)
     with ExitStack() as stack:
         writers = [stack.enter_context(pa.ipc.new_file(path, batches.schema)) for path in files]
         for batch in batches:
@@ -52,9 +52,7 @@ def run(engine: Engine, files: Sequence[str], work: Callable[[Engine, int, int],
     """Call `work(engine, number, count)` with each file as the view `shard`. Gives the share done after each."""
 
     def run_one(number: int) -> float:
-        # A connection of its own keeps the shard's temporary tables apart, and drops them.
-        with engine._db.cursor() as connection:
-            own = Engine(connection)
+        with engine.branch() as own:
             own.attach_files("shard", [files[number]])
             work(own, number, len(files))
         return (number + 1) / len(files)

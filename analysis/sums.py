@@ -112,6 +112,7 @@ def build_history(engine: Engine, triggered: bool, satisfied_seconds: float) -> 
             SELECT f.*, u.{start} AS entry_ts, {finished} AS finished
             FROM search_facts AS f JOIN users AS u ON f.usr = u.usr
             WHERE f.ts >= u.{start} - {HISTORY_DAYS * DAY} AND f.ts < u.{start} AND coalesce(f.head < u.{head}, true)
+                AND f.ts < (SELECT history_ts FROM limits)
         )
         GROUP BY usr
         """,

@@ -10,7 +10,8 @@ from django_htmx.http import retarget
 from accounts.permissions import analyst_required, signed_in
 from analysis.models import Refresh
 from analysis.presentation.page import result_context
-from analysis.refresh import refresh_of, request_refresh
+from analysis.presentation.summary import Summary
+from analysis.refresh import earlier_phases, refresh_of, request_refresh
 from assignment.models import Experiment, Status
 
 # Seconds between polls. An idle page with results does not poll, so that nothing moves under its reader.
@@ -48,6 +49,8 @@ def _progress(request: HttpRequest, job: Refresh) -> HttpResponse:
 def _results(request: HttpRequest, job: Refresh) -> HttpResponse:
     context = _job_context(job) | {"snapshot": job.latest, "may_refresh": signed_in(request).is_analyst}
     context |= result_context(job.latest.result()) if job.latest else {}
+    if job.latest and job.latest.phase > 1:
+        context["phases"] = [(snapshot, Summary(snapshot.result())) for snapshot in earlier_phases(job.latest)]
     return render(request, "analysis/results.html", context)
 
 

@@ -73,3 +73,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     @property
     def control(self) -> str:
         return next(iter(self.split))
+
+    @property
+    def paused(self) -> bool:
+        return any(end is None for _, end in self.pauses)

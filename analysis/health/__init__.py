@@ -1,11 +1,9 @@
 """Checks that the data can be trusted. A failed one says what to look at next."""
 
-from collections.abc import Sequence
-
 from analysis.evidence import Evidence
 from analysis.health import arms, fading, records
 from analysis.health.split import sample_ratio, sample_ratio_checks
-from analysis.result import Check, MetricRow, SampleRatio, Scope
+from analysis.result import Check, SampleRatio, Scope
 from assignment.plan import Plan
 
 __all__ = ["INVALIDATING", "checks", "sample_ratio"]
@@ -14,7 +12,7 @@ __all__ = ["INVALIDATING", "checks", "sample_ratio"]
 INVALIDATING = ("sample_ratio", "multiple_variants")
 
 
-def checks(evidence: Evidence, plan: Plan, srm: SampleRatio, rows: Sequence[MetricRow], scope: Scope) -> list[Check]:
+def checks(evidence: Evidence, plan: Plan, srm: SampleRatio, scope: Scope) -> list[Check]:
     """Those that have something to check, the invalidating ones first."""
     found = [
         *sample_ratio_checks(evidence, plan, srm),

@@ -46,7 +46,7 @@ def rejected_events(evidence: Evidence) -> Check | None:
 
 
 def stale_data(evidence: Evidence, plan: Plan) -> Check | None:
-    if evidence.cutoff is None or evidence.last_event is None or plan.stopped_at:
+    if evidence.cutoff is None or evidence.last_event is None or plan.stopped_at or plan.paused:
         return None
     if evidence.cutoff - evidence.last_event <= STALE_AFTER:
         return Check("stale_data", True, "Events have arrived in the last day.")

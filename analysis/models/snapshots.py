@@ -1,32 +1,20 @@
-from typing import Any, NoReturn
-
 import msgspec
 from django.db import models
 from django.utils import timezone
 
 from analysis.models.job import Job
 from analysis.result import Result
+from assignment.append_only import AppendOnly
 from assignment.models import Experiment
 
 
-class AppendOnlyError(Exception):
-    pass
-
-
-class AppendOnly(models.QuerySet):
-    def update(self, **changes: Any) -> NoReturn:
-        raise AppendOnlyError("A snapshot cannot be changed.")
-
-    def delete(self) -> NoReturn:
-        raise AppendOnlyError("A snapshot cannot be deleted.")
-
-
-class Snapshot(models.Model):
+class Snapshot(AppendOnly):
     """A result, with all that it takes to compute it again."""
 
     experiment = models.ForeignKey(Experiment, models.PROTECT, related_name="snapshots")
     # The number of the last request for a refresh that this serves.
     request = models.PositiveBigIntegerField()
+    phase = models.PositiveIntegerField(default=1)
     # JSON as text, since PostgreSQL's jsonb would reorder the variants. Both hold the metrics' definitions.
     result_json = models.TextField()
     plan_json = models.TextField()
@@ -35,21 +23,11 @@ class Snapshot(models.Model):
     code_version = models.CharField(max_length=100)
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = AppendOnly.as_manager()
-
     class Meta:
         constraints = [models.UniqueConstraint(name="one_snapshot_a_request", fields=["experiment", "request"])]
 
     def __str__(self) -> str:
         return f"Snapshot {self.pk}"
-
-    def save(self, **options: Any) -> None:
-        if not self._state.adding:
-            raise AppendOnlyError("A snapshot cannot be changed.")
-        super().save(**options)
-
-    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise AppendOnlyError("A snapshot cannot be deleted.")
 
     def result(self) -> Result:
         return msgspec.json.decode(self.result_json, type=Result)
@@ -63,7 +41,8 @@ class Refresh(Job):
     # When the latest snapshot was last known to be up to date, and with which version of the store.
     checked_at = models.DateTimeField(null=True)
     checked_version = models.BigIntegerField(null=True)
-    saw_stop = models.BooleanField(default=False)
+    # The experiment's `updated_at` as the latest snapshot saw it.
+    seen_update = models.DateTimeField(null=True)
     has_effects = models.BooleanField(default=False)
     has_open_sessions = models.BooleanField(default=False)
 

@@ -1,7 +1,7 @@
 """The power curve, as a Plotly figure for charts.js."""
 
 from analysis.planning.forecast import Forecast
-from analysis.presentation.figures import Figure, _layout
+from analysis.presentation.figures import Figure, layout
 
 
 def power_curve(answer: Forecast) -> Figure | None:
@@ -26,7 +26,7 @@ def power_curve(answer: Forecast) -> Figure | None:
     return {
         "data": [line, {"x": [chosen], "y": [nearest.power], "mode": "markers", "marker": dot, "hoverinfo": "skip"}],
         "layout": {
-            **_layout(l=44, r=12, t=6, b=42),
+            **layout(l=44, r=12, t=6, b=42),
             "hovermode": "closest",
             "xaxis": {
                 **axis,

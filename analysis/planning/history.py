@@ -71,15 +71,20 @@ def _spreads(engine: Engine, plan: Plan, users: int) -> Spreads:
     sums = Sums(engine, plan)
     scopes: tuple[Scope, ...] = ("all", "user", "search") if plan.trigger else ("all",)
     spreads: Spreads = {
-        scope: {key: spread for key, seen in sums.observed(scope, groups=1).items() if (spread := _spread(seen, users))}
+        scope: {key: spread for key, seen in sums.observed(scope, arms=1).items() if (spread := _spread(seen, users))}
         for scope in scopes
     }
     if deciding := verdict_scope(spreads, plan.primary_metric):
         guarded: Scope = "user" if plan.trigger else "all"
-        grouped = {scope: sums.observed(scope, f"usr % {GROUPS}", GROUPS) for scope in {deciding, guarded}}
+        grouped = {scope: sums.ratios(scope, f"usr % {GROUPS}", GROUPS) for scope in {deciding, guarded}}
+        # A quantile has no group moments, and is taken to move with nothing.
+        if plan.primary_metric not in grouped[deciding]:
+            return spreads
         primary = _errors(grouped[deciding][plan.primary_metric])
         spreads[guarded] = {
             key: replace(spread, correlation=_correlation(primary, _errors(grouped[guarded][key])))
+            if key in grouped[guarded]
+            else spread
             for key, spread in spreads[guarded].items()
         }
     return spreads
@@ -103,9 +108,9 @@ def _spread(observed: Observed, users: int) -> Spread | None:
 
 
 def _errors(observed: Observed) -> Floats:
-    """What each group adds to the error of a ratio. A quantile is taken to move with nothing."""
+    """What each group adds to the error of a ratio."""
     top, bottom = np.array([[group.total(side) for group in observed.moments] for side in ("numerator", "denominator")])
-    return np.zeros_like(top) if observed.quantiles else top - bottom * top.sum() / bottom.sum()
+    return top - bottom * top.sum() / bottom.sum()
 
 
 def _correlation(first: Floats, second: Floats) -> float:

@@ -38,7 +38,7 @@ def interval_bar(effect: Effect, reach: float) -> Figure | None:
     return {
         "data": traces,
         "layout": {
-            **_layout(l=24, r=24, t=2, b=20),
+            **layout(l=24, r=24, t=2, b=20),
             "barmode": "overlay",
             "xaxis": {**_change_axis(effect), "range": [-edge, edge]},
             "yaxis": {"visible": False, "fixedrange": True, "range": [-1, 1]},
@@ -69,7 +69,7 @@ def trend(effect: Effect) -> Figure | None:
             {**line, "mode": "lines+markers", "line": {"color": colour, "width": 2.5}, "marker": {"size": 5}},
         ],
         "layout": {
-            **_layout(l=8, r=16, t=8, b=32),
+            **layout(l=8, r=16, t=8, b=32),
             "hovermode": "closest",
             "xaxis": {**dates, "showgrid": False, "ticklabelstandoff": 8, "fixedrange": True},
             "yaxis": {**_change_axis(effect), "rangemode": "tozero", "automargin": True, "ticklabelstandoff": 6},
@@ -126,7 +126,7 @@ def _change_axis(effect: Effect) -> dict[str, Any]:
     }
 
 
-def _layout(**margin: int) -> dict[str, Any]:
+def layout(**margin: int) -> dict[str, Any]:
     return {
         "margin": margin,
         "showlegend": False,

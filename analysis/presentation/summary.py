@@ -25,6 +25,7 @@ DATA_LABELS = {
     "orphan_clicks": "click{s} with no search",
     "orphan_dwells": "dwell report{s} with no search",
     "unknown_variant_users": "user{s} of an unknown variant left out",
+    "overridden_users": "user{s} with an override left out",
     "multi_variant_users": "user{s} in several variants left out",
     "bots": "bot{s} left out",
     "open_sessions": "session{s} still open, not counted yet",

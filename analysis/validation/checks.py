@@ -5,11 +5,8 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from analysis.cohort import select_history
 from analysis.engine import Engine
-from analysis.event_sums import EventSums
 from analysis.gather import Sums
 from analysis.pipeline import searches_of
 from analysis.searches import SECOND, Progress, microseconds
@@ -58,7 +55,7 @@ def _window(engine: Engine, now: datetime) -> tuple[datetime, datetime]:
 
 def _reports(sums: Sums, rated: bool, on_progress: Progress) -> Iterator[MetricReport]:
     metrics = sums.plan.metrics
-    splitters = _splitters(sums.engine, sums.plan)
+    splitters = _splitters(sums)
     for place, metric in enumerate(metrics):
         on_progress(BUILDING_SHARE + (1 - BUILDING_SHARE) * place / len(metrics), f"Testing {metric.label}")
         tests = [splitters[metric.key](share) for share in TREATMENT_SHARES]
@@ -66,21 +63,19 @@ def _reports(sums: Sums, rated: bool, on_progress: Progress) -> Iterator[MetricR
         yield MetricReport(metric.key, metric.label, metric.better, metric.version, tests, agreement)
 
 
-def _splitters(engine: Engine, plan: Plan) -> dict[str, Splitter]:
-    ratios = replace(plan, metrics=tuple(metric for metric in plan.metrics if not metric.quantile))
-    observed = Sums(engine, ratios).observed("all", f"usr % {resplit.GROUPS}", resplit.GROUPS)
+def _splitters(sums: Sums) -> dict[str, Splitter]:
+    plan = sums.plan
+    observed = sums.ratios("all", f"usr % {resplit.GROUPS}", resplit.GROUPS)
     return {
-        metric.key: _quantile_splitter(engine, metric, metric.quantile)
+        metric.key: _quantile_splitter(sums, metric, metric.quantile)
         if metric.quantile
         else partial(resplit.check_ratio, observed[metric.key].moments)
         for metric in plan.metrics
     }
 
 
-def _quantile_splitter(engine: Engine, metric: Metric, p: float) -> Splitter:
-    values = f"SELECT usr, {metric.numerator} AS x FROM counted_searches"
-    if metric.top:
-        values = EventSums(engine, [metric]).values(metric, triggered=False)
+def _quantile_splitter(sums: Sums, metric: Metric, p: float) -> Splitter:
+    engine, values = sums.engine, sums.values(metric, "all")
     [(count,)] = engine.rows(f"SELECT count(x) FROM ({values})")
     sample = engine.table(
         f"""

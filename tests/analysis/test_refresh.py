@@ -4,8 +4,9 @@ import pytest
 from django.utils import timezone
 
 from analysis import jobs, pipeline, tasks
-from analysis.models import AppendOnlyError, Refresh, Snapshot
+from analysis.models import Refresh, Snapshot
 from analysis.refresh import refresh_of, request_refresh
+from assignment.append_only import AppendOnlyError
 from assignment.models import Experiment
 from ingest import inbox, leases
 from ingest.models import Lease
@@ -185,7 +186,7 @@ def test_stopped_experiment_is_refreshed_after_its_stop_and_for_late_events_only
     experiment = started()
     send()
     sweep()
-    Experiment.objects.update(status="stopped", stopped_at=ago(days=3))
+    Experiment.objects.update(status="stopped", stopped_at=ago(days=3), updated_at=ago(days=0))
     assert sweep() == ["ranker"]
     send(range(100, 110), key="another", when=ago(hours=1))
     later(minutes=61)

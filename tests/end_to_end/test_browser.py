@@ -40,7 +40,8 @@ def test_from_the_printed_link_to_interval_bars(page, server, admin):
     expect(page.locator("#progress progress")).to_be_visible()
     expect(page.locator(".results-bar")).to_contain_text(re.compile(r"· 1 user\b"))
 
-    admin.send(worked.events())
+    # The one user in both variants would make so small an experiment invalid.
+    admin.send([event for event in worked.events() if event["user_id"] != "both-variants"])
     page.get_by_role("button", name="Refresh").click()
     for metric in HEADLINE:
         expect(page.locator(f"[data-metric={metric}] .chart .point").first).to_be_visible()

@@ -73,11 +73,6 @@ def assert_matches(row, arms):
     assert row.get("std_error", 0) == pytest.approx((variance_a + variance_b) ** 0.5), metric.key
 
 
-@pytest.mark.xfail(
-    strict=True,
-    raises=AssertionError,
-    reason="for a repeated query, the SQL tells lists apart by their first result; the reference counts documents",
-)
 def test_the_click_through_rate_matches_the_reference(sessions, admin):
     events, _, rows = run(admin, "sessions", sessions)
     assert_matches(rows["click_through_rate"], reference_arms(events, "sessions"))

@@ -5,6 +5,12 @@ SELECT DISTINCT f.usr, f.session
 FROM search_facts AS f JOIN exposed AS u ON f.usr = u.usr
 WHERE f.last_ts >= $open_since AND u.arm >= 0 AND NOT u.several;
 
+-- During a pause everyone gets the default, so those sessions say nothing about the variants.
+CREATE OR REPLACE TABLE skipped_sessions AS
+SELECT usr, session FROM open_sessions
+UNION
+SELECT f.usr, f.session FROM search_facts AS f JOIN pauses AS p ON f.ts BETWEEN p.since_ts AND p.until_ts WHERE $paused;
+
 CREATE OR REPLACE TABLE exposed_days AS
 SELECT
     f.usr,
@@ -20,7 +26,7 @@ SELECT
     sum(f.inferred_dwells) AS inferred_dwells
 FROM search_facts AS f
 JOIN exposed AS u ON f.usr = u.usr
-ANTI JOIN open_sessions AS o ON f.usr = o.usr AND f.session = o.session
+ANTI JOIN skipped_sessions AS o ON f.usr = o.usr AND f.session = o.session
 LEFT JOIN marks AS m ON f.usr = m.usr AND f.head = m.head
 WHERE f.ts <= $until AND (f.ts >= u.exposed_ts OR coalesce(f.head >= u.named_head, false))
 GROUP BY f.usr, floor(f.ts / $day);
@@ -53,5 +59,5 @@ CREATE OR REPLACE VIEW counted_searches AS
 SELECT f.*, u.arm, coalesce(m.triggered, false) AS triggered, coalesce(f.head >= u.trigger_head, false) AS since_trigger
 FROM search_facts AS f
 JOIN users AS u ON f.usr = u.usr AND f.head BETWEEN u.first_head AND u.last_head
-ANTI JOIN open_sessions AS o ON f.usr = o.usr AND f.session = o.session
+ANTI JOIN skipped_sessions AS o ON f.usr = o.usr AND f.session = o.session
 LEFT JOIN (SELECT * FROM marks WHERE triggered) AS m ON f.usr = m.usr AND f.head = m.head;

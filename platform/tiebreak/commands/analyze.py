@@ -31,17 +31,14 @@ def _parse_trigger(ctx: click.Context, param: click.Parameter, text: str | None)
         return Trigger("flag" if text == "flag" else "rankings")
     if top := re.fullmatch(r"top-([1-9][0-9]{0,2})", text):
         return Trigger("rankings", k=int(top[1]))
-    from assignment import conditions, triggers
+    from assignment.triggers import checked
 
     try:
-        condition = msgspec.json.decode(text)
-        for clause in conditions.parse(condition):
-            triggers.check_rule(clause)
+        return Trigger("rule", condition=checked(msgspec.json.decode(text)))
     except msgspec.DecodeError:
         raise click.BadParameter('give flag, rankings, top-5, or JSON such as {"query_words": {"$gt": 2}}') from None
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
-    return Trigger("rule", condition=condition)
 
 
 @click.command()

@@ -15,7 +15,7 @@ EVEN, SHORT = [5000, 5020], [5000, 4000]
 def examine(users, triggered=True, **fields):
     evidence = Evidence(users=users, observed={}, **fields)
     srm = sample_ratio(evidence, PLAN, triggered)
-    return srm, checks(evidence, PLAN, srm, [], "all")[0]
+    return srm, checks(evidence, PLAN, srm, "all")[0]
 
 
 def days(*counts):
