@@ -19,6 +19,8 @@ ENOUGH_USERS = 300
 ENOUGH_WITH_EVENT = 100
 # An event is rare in an arm when fewer users than this have it, and under a tenth of them.
 RARE = 50
+# An amount that most users lack, such as revenue, is skewed. Equal arms cancel the skew; a small arm needs this many.
+SPARSE = 1_000
 EMPTY_DENOMINATORS = {
     "searches": "no search has been counted",
     "sessions": "no session has been counted",
@@ -49,11 +51,15 @@ class Arms:
         control, treatment = self.estimates[0], self.estimates[arm]
         if not (control and treatment):
             return None
-        counts = ((self.observed.users_with_event[place], self.observed.moments[place].count) for place in (0, arm))
-        rare = any(events < min(RARE, users / 10) for events, users in counts)
-        if rare and not self.plan.plain and not self.metric.quantile:
+        if not self.plan.plain and not self.metric.quantile and (self._is_thin(0, arm) or self._is_thin(arm, 0)):
             return _at_least_pooled(control, treatment)
         return control, treatment
+
+    def _is_thin(self, arm: int, other: int) -> bool:
+        """Whether an arm has too few users with the event for its own variance to be trusted."""
+        events, users = self.observed.users_with_event[arm], self.observed.moments[arm].count
+        lopsided = self.metric.unit != "rate" and 2 * users < self.observed.moments[other].count
+        return events < min(RARE, users / 10) or (lopsided and events < min(SPARSE, users / 2))
 
     def effect(self, arm: int) -> Effect | Unavailable:
         pair = self.pair(arm)
