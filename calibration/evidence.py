@@ -17,6 +17,7 @@ from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY, Metric
 from assignment.plan import Plan
 from calibration.population import Cohort, Population
 
+_SIDES = ("numerator", "denominator")
 _UNSIMULATED = ("inferred_dwells", "orphan_clicks")
 
 
@@ -62,7 +63,7 @@ def _observed(arms: Sequence[Cohort], metric: Metric, plain: bool) -> Observed:
         observe(top, arm.sums(metric)(metric.denominator), {} if plain else _adjust_by(arm, metric), cap)
         for top, arm in zip(tops, arms, strict=True)
     ]
-    return Observed(moments, [np.count_nonzero(top > 0) for top in tops], cap=cap)
+    return Observed(moments, [int(np.count_nonzero(top > 0)) for top in tops], cap=cap)
 
 
 def _adjust_by(arm: Cohort, metric: Metric) -> dict[str, Floats]:
@@ -79,9 +80,9 @@ def _cap(values: Floats) -> float | None:
 
 def _quantile(values: Floats, owner: np.ndarray, p: float) -> tuple[Moments, Estimate | None]:
     if not len(values):
-        return Moments.empty(["numerator", "denominator"]), None
+        return Moments.empty(_SIDES), None
     centre = float(np.quantile(values, p))
-    below = observe(np.bincount(owner, values <= centre), np.bincount(owner).astype(float), {}, None)
+    below = Moments.of(_SIDES, [np.bincount(owner, values <= centre), np.bincount(owner)])
     ranks = quantiles.bracket(below, p)
     return below, quantiles.estimate(centre, ranks and tuple(np.quantile(values, ranks)), below.count)
 

@@ -39,12 +39,12 @@ class Study(Protocol):
 
 class Finding(NamedTuple):
     claim: Claim
-    count: int
+    happened: int
     experiments: int
 
     @property
     def rate(self) -> float:
-        return self.count / self.experiments
+        return self.happened / self.experiments
 
     @property
     def allowed(self) -> tuple[float, float]:

@@ -38,7 +38,7 @@ def test_the_suite_sees_what_the_sql_finds_in_the_same_log(tmp_path, trigger, pl
     found = gather(samples, plan, int(logged.searches.time.max()) + 1)
 
     assert (found.users, found.triggered_users) == (expected.users, expected.triggered_users)
-    assert {s: list(m) for s, m in found.observed.items()} == {s: list(m) for s, m in expected.observed.items()}
+    assert {s: set(m) for s, m in found.observed.items()} == {s: set(m) for s, m in expected.observed.items()}
     assert (expected.observed["all"]["revenue"].cap is None) == plain
     for scope, metrics in expected.observed.items():
         for key, theirs in metrics.items():
