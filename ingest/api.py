@@ -11,22 +11,39 @@ from typing import Any
 
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
 from ninja import Router, Schema
 from ninja.decorators import decorate_view
 from ninja.errors import HttpError
 
 from accounts.auth import KeyAuth
-from ingest import decoding, inbox, limits
+from ingest import decoding, fields, inbox, limits
 from ingest.errors import InputError
 from ingest.sources import GZIP_MAGIC
 
 logger = logging.getLogger(__name__)
 router = Router(tags=["events"])
 
-_EVENTS = {"type": "array", "items": {"type": "object"}, "maxItems": limits.BATCH_EVENTS}
+_EVENT = {
+    "type": "object",
+    "description": "Required for each type: "
+    + "; ".join(f"`{kind}`: {', '.join(names)}" for kind, names in fields.REQUIRED.items())
+    + ". An exposure also needs variant or teams. Any other type is an event of your own.",
+    "required": list(fields.ALWAYS_REQUIRED),
+    "properties": {name: {"description": f"Must be {kind.expected}."} for name, kind in fields.FIELDS.items()},
+}
+_SEARCH = {"user_id": "u1", "timestamp": "2026-12-07T10:00:00Z", "search_id": "s1"}
+_EXAMPLE = [
+    {"type": "search", **_SEARCH, "query": "red shoes", "results": ["d1", "d2"]},
+    {"type": "click", **_SEARCH, "timestamp": "2026-12-07T10:00:05Z", "doc_id": "d2", "position": 2},
+]
+_EVENTS = {"type": "array", "items": _EVENT, "maxItems": limits.BATCH_EVENTS}
 _BODY = {
     "required": True,
-    "content": {"application/json": {"schema": _EVENTS}, "application/x-ndjson": {"schema": {"type": "string"}}},
+    "content": {
+        "application/json": {"schema": _EVENTS, "example": _EXAMPLE},
+        "application/x-ndjson": {"schema": {"type": "string"}},
+    },
 }
 
 
@@ -62,9 +79,16 @@ def _from_any_origin(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
     openapi_extra={"requestBody": _BODY},
 )
 @decorate_view(_from_any_origin)
-def post_events(request: HttpRequest) -> HttpResponse:
-    """Log events, as a JSON array or JSON Lines, gzipped or not. A 202 means that the accepted ones are on disk."""
+def post_events(request: HttpRequest, stamp: bool = False) -> HttpResponse:
+    """Log events, as a JSON array or JSON Lines, gzipped or not. A 202 means that the accepted ones are on disk.
+
+    With `stamp`, an event with no `timestamp` gets the time of its arrival. That suits browsers, whose clocks may be
+    wrong.
+    """
     records = _records(_body(request))
+    if stamp:
+        now = {"timestamp": timezone.now().isoformat()}
+        records = [now | record if isinstance(record, dict) else record for record in records]
     try:
         checked = inbox.accept(records)
     except DatabaseError as error:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from ingest import inbox, leases, store
+from ingest import inbox, leases, sample, store
 from ingest.files import OnProgress, read_events
 from ingest.sources import FilePath, opened
 from ingest.validation import Checked
@@ -58,7 +58,9 @@ def import_files(paths: Sequence[FilePath], on_progress: OnProgress | None = Non
             file.already_imported = file.batch in seen
             seen.add(file.batch)
         if fresh := {file.path: file for file in files if not file.already_imported}:
-            writer.append(_batches(fresh, on_progress))
+            latest = sample.Sample()
+            writer.append(_batches(fresh, latest, on_progress))
+            latest.save()
     for file in fresh.values():
         inbox.count_rejected(file.batch, file.reasons)
     return Imported(files)
@@ -70,8 +72,12 @@ def _digest(path: FilePath) -> str:
         return f"file:{hashlib.file_digest(source.file, 'sha256').hexdigest()[:32]}"
 
 
-def _batches(files: dict[str, FileImport], on_progress: OnProgress | None) -> Iterator[tuple[str, pa.Table]]:
+def _batches(
+    files: dict[str, FileImport], latest: sample.Sample, on_progress: OnProgress | None
+) -> Iterator[tuple[str, pa.Table]]:
     for checked in read_events(list(files), on_progress):
         file = files[checked.source]
         file.add(checked)
-        yield file.batch, checked.events.append_column("batch_index", pa.array(checked.indexes))
+        events = checked.events.append_column("batch_index", pa.array(checked.indexes))
+        latest.add(sample.named(file.batch, events))
+        yield file.batch, events

@@ -11,7 +11,7 @@ import pyarrow as pa
 from django.db import transaction
 from django.db.models import Max, Sum
 
-from ingest import leases, limits, store
+from ingest import leases, limits, sample, store
 from ingest.models import InboxBatch, RejectedEvents
 from ingest.schema import EVENT_SCHEMA
 from ingest.validation import Checked, check_records
@@ -65,6 +65,10 @@ def _move_oldest(lease: leases.Held) -> None:
     if fresh := [(str(batch.key), _unpack(batch.payload)) for batch in batches if str(batch.key) not in stored]:
         writer.append(fresh)
     taken.delete()
+    if fresh:
+        latest = sample.Sample()
+        latest.add(pa.concat_tables(sample.named(*batch) for batch in fresh))
+        latest.save()
 
 
 def _oldest_ids() -> list[int]:

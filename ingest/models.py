@@ -40,3 +40,21 @@ class Lease(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class SampledEvent(models.Model):
+    """A recent event, kept for pages to show. See `ingest.sample`."""
+
+    feed = models.TextField()
+    # The event's batch and index, which tell that two feeds hold the same event.
+    source = models.TextField()
+    user_id = models.TextField()
+    fields = models.JSONField()
+    received_at = models.DateTimeField()
+    place = models.PositiveBigIntegerField(help_text="Among the events that were stored with it")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["feed", "source"], name="one_copy_a_feed")]
+
+    def __str__(self) -> str:
+        return f"{self.feed}: {self.source}"

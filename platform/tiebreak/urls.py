@@ -7,6 +7,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("healthz", views.healthz, name="healthz"),
     path("", include("accounts.urls")),
+    path("", include("ingest.urls")),
     path("", include("assignment.urls")),
     path("", include("analysis.urls")),
 ]

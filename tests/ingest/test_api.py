@@ -3,11 +3,12 @@ import json
 
 import pytest
 from django.db import OperationalError
+from django.utils import timezone
 
 from accounts.keys import create_key
 from ingest import inbox, limits
 from ingest.models import InboxBatch
-from tests.ingest.events import event, stored
+from tests.ingest.events import AT, event, stored
 
 URL = "/api/v1/events"
 EVENTS = [event(), event(value=float("nan")), event(user_id="u2")]
@@ -73,3 +74,13 @@ def test_a_client_key_may_not_post(api):
 def test_unknown_fields_may_nest_as_deep_as_documented(post):
     body = json.dumps([event(extra=None)]).replace("null", "[" * 500 + "]" * 500)
     assert post(body).json()["accepted"] == 1
+
+
+def test_stamp_gives_the_time_of_arrival_only_to_events_without_one(api):
+    before, untimed = timezone.now(), {"type": "purchase", "user_id": "u1"}
+    reply = api("browser").post(f"{URL}?stamp=true", [untimed, event(), 7], "application/json")
+    assert reply.json()["rejected"] == [{"index": 2, "reason": "an event must be a JSON object"}]
+    inbox.drain()
+    stamped, given = (row["timestamp"] for row in stored())
+    assert before <= stamped <= timezone.now()
+    assert given == AT
