@@ -1,6 +1,8 @@
-"""Assigns users to the variants of Tiebreak experiments, in process."""
+"""Assigns users to the variants of Tiebreak experiments, in process, and logs what they do."""
 
+from tiebreak_sdk.client import Client
 from tiebreak_sdk.evaluation import Assignment, Assignments, Definitions, Step
 from tiebreak_sdk.hashing import BUCKETS, bucket, user_key
+from tiebreak_sdk.outbox import Stats
 
-__all__ = ["BUCKETS", "Assignment", "Assignments", "Definitions", "Step", "bucket", "user_key"]
+__all__ = ["BUCKETS", "Assignment", "Assignments", "Client", "Definitions", "Stats", "Step", "bucket", "user_key"]
