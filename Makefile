@@ -12,7 +12,7 @@ demo: .venv/.installed
 	@exec $(BIN)/tiebreak demo $(PORT_OPTION)
 
 # Tests of one file share a worker, and so share its live server.
-test: .venv/.installed-dev
+test: .venv/.installed-dev $(if $(shell command -v npm),node_modules/.installed)
 	$(BIN)/pytest -n 2 --dist loadfile
 
 calibrate: .venv/.installed
@@ -27,6 +27,11 @@ lint: .venv/.installed-dev
 lock: .venv/.installed-dev
 	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
 		--custom-compile-command "make lock" --output-file requirements.txt
+
+# GrowthBook's JavaScript packages. Without npm, the tests that need them are skipped.
+node_modules/.installed: package.json
+	@npm install --silent --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tiebreak needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -3,9 +3,11 @@
 import click
 
 from benchmarks.analyze import analyze
+from benchmarks.http_assign import http_assign
+from benchmarks.sdk import sdk
 from benchmarks.sensitivity import sensitivity
 
-main = click.Group(commands=[analyze, sensitivity], help="Measure Tiebreak on simulated data.")
+main = click.Group(commands=[analyze, http_assign, sdk, sensitivity], help="Measure Tiebreak on simulated data.")
 
 if __name__ == "__main__":
     main()

@@ -24,7 +24,8 @@ def wait_for(condition, seconds=60):
 
 
 class Server:
-    def __init__(self, home):
+    def __init__(self, home, *options):
+        self.options = options
         self.home = home
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -33,7 +34,7 @@ class Server:
 
     def __enter__(self):
         with self.log.open("w") as log:
-            command = [TIEBREAK, "serve", "--port", str(self.port)]
+            command = [TIEBREAK, "serve", "--port", str(self.port), *self.options]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         try:
             wait_for(lambda: "Ctrl-C" in self.log.read_text() or self.process.poll() is not None, 120)

@@ -1,35 +1,18 @@
-from typing import Annotated, Any
+from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Router
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from accounts.auth import KeyAuth
-from assignment import running
-from assignment.serving import exposures
-from tiebreak_sdk import user_key
+from assignment.serving.assign import AUTH, AssignIn, answer
+from assignment.serving.published import published
 
-router = Router()
-
-
-def _flat(attributes: Any) -> Any:
-    if isinstance(attributes, dict) and any(isinstance(value, dict | list) for value in attributes.values()):
-        raise ValueError("Attributes are a flat map of texts, numbers and booleans.")
-    return attributes
-
-
-class AssignIn(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    user_id: Annotated[str, BeforeValidator(user_key, json_schema_input_type=str | int)]
-    attributes: Annotated[dict[str, Any] | None, BeforeValidator(_flat)] = None
-    experiments: list[str] | None = Field(None, description="By default, all that are running.")
-    expose: bool = Field(False, description="Also log that the user saw these variants.")
+router = Router(auth=AUTH, tags=["assignment"])
 
 
 class AssignmentOut(BaseModel):
     variant: str
-    bucket: int
+    bucket: int | None = Field(description="Null for an override or a rollout.")
     params: dict[str, Any]
 
 
@@ -38,11 +21,13 @@ class AssignOut(BaseModel):
     logged: bool = Field(False, description="Only with `expose`: whether the exposures are known to be on disk.")
 
 
-@router.post("/assign", auth=KeyAuth("server"), response=AssignOut, exclude_unset=True, tags=["assignment"])
-def assign(request: HttpRequest, body: AssignIn) -> dict[str, Any]:
-    """The user's variant in each running experiment that they are in."""
-    assignments = running.definitions.get().assign_all(body.user_id, body.experiments)
-    reply: dict[str, Any] = {"assignments": {key: assigned._asdict() for key, assigned in assignments.items()}}
-    if body.expose:
-        reply["logged"] = exposures.log_assignments(body.user_id, body.attributes, assignments)
-    return reply
+@router.post("/assign", response=AssignOut)
+def assign(request: HttpRequest, body: AssignIn) -> HttpResponse:
+    """The user's variant in each experiment that they are in."""
+    return answer(body).response()
+
+
+@router.get("/definitions", response={200: dict[str, Any], 304: None})
+def definitions(request: HttpRequest) -> HttpResponse:
+    """What the SDK evaluates. Send the last reply's `ETag` as `If-None-Match` to get 304 while nothing has changed."""
+    return published.get().for_sdk.reply(request.META).response()

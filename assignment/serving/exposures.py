@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -10,7 +10,6 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from ingest import inbox
-from tiebreak_sdk import Assignment
 
 WAIT_SECONDS = 1
 MAX_WAITING = 1000
@@ -18,11 +17,13 @@ MAX_WAITING = 1000
 logger = logging.getLogger(__name__)
 _writers = ThreadPoolExecutor(max_workers=4, thread_name_prefix="exposures")
 _room = threading.Semaphore(MAX_WAITING)
+# Set from a write that was too slow until one succeeds. Callers that all waited would take every thread.
+_stalled = threading.Event()
 
 
-def log_assignments(user_id: str, attributes: Mapping[str, Any] | None, assignments: Mapping[str, Assignment]) -> bool:
+def log_pairs(user_id: str, attributes: Mapping[str, Any] | None, pairs: Iterable[tuple[str, str]]) -> bool:
     shared = {"type": "exposure", "user_id": user_id, "timestamp": timezone.now().isoformat(), "attributes": attributes}
-    events = [shared | {"experiment": key, "variant": assigned.variant} for key, assigned in assignments.items()]
+    events = [shared | {"experiment": key, "variant": variant} for key, variant in pairs]
     return not events or log(events)
 
 
@@ -32,17 +33,24 @@ def log(events: list[dict[str, Any]]) -> bool:
         logger.warning("%d exposures were dropped: too many writes are waiting", len(events))
         return False
     try:
-        _writers.submit(_accept, events).result(WAIT_SECONDS)
-    except Exception as error:
-        logger.warning("%d exposures were not confirmed as logged: %r", len(events), error)
+        return _writers.submit(_accept, events).result(0 if _stalled.is_set() else WAIT_SECONDS)
+    except TimeoutError:
+        if not _stalled.is_set():
+            logger.warning("Exposures are slow to reach the database, so replies no longer wait for them")
+            _stalled.set()
         return False
-    return True
 
 
-def _accept(events: list[dict[str, Any]]) -> None:
+def _accept(events: list[dict[str, Any]]) -> bool:
     try:
-        if rejected := inbox.accept(events).rejected:
+        rejected = inbox.accept(events).rejected
+        _stalled.clear()
+        if rejected:
             raise ValueError(rejected[0].reason)
+        return True
+    except Exception as error:
+        logger.warning("%d exposures were not logged: %r", len(events), error)
+        return False
     finally:
         _room.release()
         # No request ends on this thread, so nothing else would drop a broken connection.

@@ -1,5 +1,8 @@
 """Authentication of API calls."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
@@ -17,20 +20,30 @@ class KeyAuth(HttpBearer):
         self.query = query
 
     def __call__(self, request: HttpRequest) -> ApiKey:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return self.authenticate(request, secret.strip())
-        if not (self.query and "key" in request.GET):
-            raise HttpError(401, "Send an API key in the header 'Authorization: Bearer KEY'.")
-        key = self.authenticate(request, request.GET["key"])
+        if not (self.query and "key" in request.GET) or _bearer(request.META) is not None:
+            return self.from_header(request.META)
+        key = self.check(request.GET["key"])
         if key.role != KeyRole.BROWSER:
             raise HttpError(403, "Only a browser key may be sent in the URL. Use the Authorization header.")
         return key
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
-        key = find_key(token)
+        return self.check(token)
+
+    def from_header(self, environ: Mapping[str, Any]) -> ApiKey:
+        if (secret := _bearer(environ)) is None:
+            raise HttpError(401, "Send an API key in the header 'Authorization: Bearer KEY'.")
+        return self.check(secret)
+
+    def check(self, secret: str) -> ApiKey:
+        key = find_key(secret)
         if key is None:
             raise HttpError(401, "This API key is unknown or revoked.")
         if key.role not in self.roles:
             raise HttpError(403, f"This key has the role {key.role}; the call needs {' or '.join(self.roles)}.")
         return key
+
+
+def _bearer(environ: Mapping[str, Any]) -> str | None:
+    scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None

@@ -6,6 +6,7 @@ import secrets
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from ninja.errors import HttpError
 
 from accounts import audit
 from accounts.cache import Live
@@ -18,7 +19,7 @@ def active_keys() -> QuerySet[ApiKey]:
     return ApiKey.objects.filter(revoked_at=None)
 
 
-_known = Live(lambda: {key.digest: key for key in active_keys()})
+known_keys = Live(lambda: {key.digest: key for key in active_keys()})
 
 
 def _digest(secret: str) -> str:
@@ -27,12 +28,12 @@ def _digest(secret: str) -> str:
 
 def find_key(secret: str) -> ApiKey | None:
     digest = _digest(secret)
-    if key := _known.get().get(digest):
+    if key := known_keys.get().get(digest):
         return key
     # Another process may have made it since the last reload.
-    if key := active_keys().filter(digest=digest).first():
-        _known.invalidate()
-    return key
+    if not known_keys.refresh():
+        raise HttpError(503, "This API key cannot be checked while the database is away. Try again.")
+    return known_keys.get().get(digest)
 
 
 @transaction.atomic
@@ -50,7 +51,7 @@ def revoke_key(key: ApiKey, actor: audit.Actor = None) -> None:
     with transaction.atomic():
         if active_keys().filter(pk=key.pk).update(revoked_at=timezone.now()):
             _record(actor, "key.revoke", key)
-    _known.invalidate()
+    known_keys.invalidate()
 
 
 def _record(actor: audit.Actor, action: str, key: ApiKey) -> None:

@@ -17,7 +17,7 @@ from ingest.errors import InputError
 
 
 def error_response(status: int, message: str, fields: dict[str, str] | None = None) -> JsonResponse:
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}.get(status)
     return JsonResponse({"error": message, "fields": fields or {}}, status=status, headers=headers)
 
 

@@ -1,4 +1,4 @@
-"""One process of `tiebreak serve`: `web HOST PORT`, `worker QUEUE` or `beat`."""
+"""One process of `tiebreak serve`: `web HOST PORT WORKERS`, `worker QUEUE` or `beat`."""
 
 import os
 import signal
@@ -6,14 +6,15 @@ import sys
 import threading
 import warnings
 
-WEB_THREADS = 8
+# Pages and ingest may hold half of them. More threads make every request slower.
+WEB_THREADS = 16
 
 
-def web(host: str, port: str) -> None:
+def web(host: str, port: str, workers: str) -> None:
     from granian.cli import cli
 
     options = ["--interface=wsgi", "--no-ws", "--log-level=error", f"--blocking-threads={WEB_THREADS}"]
-    cli([*options, f"--host={host}", f"--port={port}", "tiebreak.wsgi:application"])
+    cli([*options, f"--host={host}", f"--port={port}", f"--workers={workers}", "tiebreak.wsgi:application"])
 
 
 def worker(queue: str) -> None:

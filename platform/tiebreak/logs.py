@@ -3,8 +3,8 @@
 import logging
 import re
 
-# API keys, and the tokens of sign-in links.
-CREDENTIALS = re.compile(r"tb_[0-9a-f]{16,}|(?<=/sign-in/)\d+/[\w-]+")
+# API keys, whatever stands in a key's place in an address, and the tokens of sign-in links.
+CREDENTIALS = re.compile(r"tb_[0-9a-f]{16,}|(?<=/api/features/)[^\s'\"]+|(?<=/sign-in/)\d+/[\w-]+")
 
 
 class RedactingFormatter(logging.Formatter):

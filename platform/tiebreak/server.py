@@ -29,7 +29,7 @@ START_SECONDS = 120
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def serve(host: str, port: int, prepare: Callable[[], object] | None = None) -> None:
+def serve(host: str, port: int, prepare: Callable[[], object] | None = None, workers: int = 1) -> None:
     """Serve TIEBREAK_HOME until a signal comes. `prepare` is called once all is up, before the address is printed."""
     for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Respect nohup.
@@ -38,7 +38,7 @@ def serve(host: str, port: int, prepare: Callable[[], object] | None = None) -> 
         address = _free_address(host, port)
         boot.ready()
         url = _url(host, address, port)
-        with _processes(host, address, port) as supervisor:
+        with _processes(host, address, port, workers) as supervisor:
             _check()  # While the children start.
             _wait_until_up(supervisor, address, port)
             (paths.home() / "address").write_text(url)
@@ -101,7 +101,7 @@ def _url(host: str, address: str, port: int) -> str:
 
 
 @contextmanager
-def _processes(host: str, address: str, port: int) -> Iterator[Supervisor]:
+def _processes(host: str, address: str, port: int, workers: int) -> Iterator[Supervisor]:
     for queue in QUEUES:
         waiting(queue)  # Creates the broker's tables, which the children would race to do.
     names = os.environ.get("TIEBREAK_ALLOWED_HOSTS") or ("*" if _listens_everywhere(address) else "")
@@ -112,7 +112,8 @@ def _processes(host: str, address: str, port: int) -> Iterator[Supervisor]:
         "TIEBREAK_ALLOWED_HOSTS": hosts,
         "TIEBREAK_COMMAND": _command(),
     }
-    supervisor = Supervisor([["web", address, str(port)], *(["worker", queue] for queue in QUEUES), ["beat"]], env)
+    web = ["web", address, str(port), str(workers)]
+    supervisor = Supervisor([web, *(["worker", queue] for queue in QUEUES), ["beat"]], env)
     try:
         yield supervisor
     finally:

@@ -85,7 +85,7 @@ DATABASES = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-LIVE_RELOAD_SECONDS = 1.0  # 0 turns the background thread off.
+LIVE_RELOAD_SECONDS = 0.5  # 0 turns the background thread off.
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
 AUTH_USER_MODEL = "accounts.User"

@@ -14,7 +14,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def _error(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if request.path.startswith(("/api/", "/ofrep/")):
         return error_response(status, message)
     # The navigation reads the session, which may be what failed or may not be set up yet.
     with_navigation = status in (403, 404)

@@ -20,7 +20,9 @@ def paths(patterns, prefix="/"):
 @pytest.mark.parametrize("path", sorted(set(paths(get_resolver().url_patterns)) - OPEN - {"/api/v1/"}))
 def test_every_url_needs_a_login_or_a_key(client, path):
     replies = [client.generic(method, path) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")]
-    if path.startswith("/api/"):
+    if path.startswith("/api/features/"):
+        assert {reply.status_code for reply in replies} - {405} == {400}  # GrowthBook's answer to an unknown key.
+    elif path.startswith(("/api/", "/ofrep/")):
         assert {reply.status_code for reply in replies} - {405} == {401}
     else:
         assert {reply.get("Location") for reply in replies} == {f"/sign-in/?next={path}"}

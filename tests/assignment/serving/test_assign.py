@@ -17,6 +17,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture
 def assign(api):
+    exposures._stalled.clear()
     services.start_experiment(services.create_experiment(body(), None), None)
     # Under this seed, "u1" is in bucket 2739 and "123" in 7542: see the vectors in tests/sdk/test_hashing.py.
     Experiment.objects.update(seed="0123456789abcdef")

@@ -1,0 +1,50 @@
+"""POST /api/v1/assign, apart from how the request arrives."""
+
+from typing import Annotated, Any
+
+import msgspec
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from accounts.auth import KeyAuth
+from assignment.serving import exposures
+from assignment.serving.published import published
+from assignment.serving.replies import Environ, Reply
+from tiebreak_sdk import user_key
+
+AUTH = KeyAuth("server")
+NESTED = (dict, list)
+
+
+def _flat(attributes: Any) -> Any:
+    if isinstance(attributes, dict) and any(isinstance(value, NESTED) for value in attributes.values()):
+        raise ValueError("Attributes are a flat map of texts, numbers and booleans.")
+    return attributes
+
+
+class AssignIn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    user_id: Annotated[str, BeforeValidator(user_key, json_schema_input_type=str | int)]
+    attributes: Annotated[dict[str, Any] | None, BeforeValidator(_flat)] = Field(
+        None, description="For targeting, and stored with the exposures."
+    )
+    experiments: list[str] | None = Field(None, description="By default, all that are running.")
+    expose: bool = Field(False, description="Also log that the user saw these variants.")
+
+
+def answer(call: AssignIn) -> Reply:
+    found = published.get().definitions.assign_all(call.user_id, call.attributes, call.experiments)
+    reply: dict[str, Any] = {
+        "assignments": {
+            key: {"variant": variant, "bucket": bucket, "params": params}
+            for key, (variant, params, bucket, _, _) in found.items()
+        }
+    }
+    if call.expose:
+        reply["logged"] = exposures.log_pairs(call.user_id, call.attributes, found.exposures)
+    return Reply(msgspec.json.encode(reply))
+
+
+def handle(environ: Environ, body: bytes) -> Reply:
+    AUTH.from_header(environ)
+    return answer(AssignIn.model_validate_json(body))
