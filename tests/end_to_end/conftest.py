@@ -19,10 +19,14 @@ def admin(server):
     return Api(server, "admin")
 
 
+def chromium():
+    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+
+
 # Playwright keeps an event loop running, under which Django refuses queries, so it must not outlive the module.
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = chromium()
     if path is None:
         pytest.skip("neither Chromium nor Chrome is on PATH")
     with sync_playwright() as playwright:

@@ -23,11 +23,12 @@
     const once = Symbol.for("tiebreak");
     if (window[once]) return;
     window[once] = true;
-    if (!script.dataset.key) throw new Error("the script tag needs data-key.");
+    const { key, endpoint: relay } = script.dataset;
+    if (!key && !relay) throw new Error("the script tag needs data-key.");
 
     // The server stamps the events, since a browser's clock may be hours out and searches are on the servers' clock.
-    const endpoint = new URL(script.dataset.endpoint || new URL("../../api/v1/events", script.src), location.href);
-    endpoint.search = new URLSearchParams({ key: script.dataset.key, stamp: "true" });
+    const endpoint = new URL(relay || new URL("../../api/v1/events", script.src), location.href);
+    endpoint.search = new URLSearchParams({ ...(key && { key }), stamp: "true" });
 
     const SATISFIED_SECONDS = Number(script.dataset.satisfiedSeconds) || 30;
     const HEARTBEAT_SECONDS = 30;
