@@ -7,14 +7,16 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, StringConstraints
 
 from assignment import plan, triggers
-from assignment.allocation import bucket_ranges
+from assignment.allocation import buckets, targeting
 from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
-from assignment.models import catalogue, metric_keys
-from assignment.schema import Name, Positive, Problems, Storable, Strict, parse, refuse
+from assignment.models import Layer, catalogue, metric_keys
+from assignment.schema import Key, Name, Positive, Problems, Storable, Strict, parse, refuse
 from tiebreak_sdk import BUCKETS
 
 MIN_VARIANTS, MAX_VARIANTS = 2, 20
 MAX_GUARDRAILS = 50
+MAX_OVERRIDES = 1000
+NO_BUCKETS = f"This variant would get none of the {BUCKETS:,} buckets. Raise its weight or the traffic."
 CLOCK_SKEW = timedelta(minutes=5)
 _SIZE_MESSAGES = {"variants": f"An experiment needs {MIN_VARIANTS} to {MAX_VARIANTS} variants."}
 _DAY = 86_400
@@ -31,6 +33,8 @@ def _past(moment: datetime) -> datetime:
 
 
 Past = Annotated[datetime, AfterValidator(_past)]
+Targeting = Annotated[dict[str, Any] | None, Storable, AfterValidator(targeting.checked)]
+UserId = Annotated[str, StringConstraints(min_length=1, max_length=1000), Storable]
 
 
 class Variant(Strict):
@@ -60,12 +64,18 @@ class Thresholds(Strict):
 
 
 class Definition(Strict):
-    key: str = Field(min_length=1, max_length=100, pattern=r"^[A-Za-z0-9][A-Za-z0-9._:-]*$")
+    key: Key
+    kind: Literal["ab", "holdout"] = Field("ab", description="A holdout's first variant is the group held out.")
     hypothesis: Annotated[str, StringConstraints(max_length=10_000), Storable] = ""
     variants: list[Variant] = Field(
         min_length=MIN_VARIANTS, max_length=MAX_VARIANTS, description="The first is the control."
     )
     traffic: float = Field(100.0, gt=0, le=100, description="The percentage of all users who take part.")
+    layer: Name | None = Field(None, description="Experiments in one layer share no user.")
+    targeting: Targeting = Field(None, description="A condition that a user's attributes must meet.")
+    overrides: dict[UserId, Name] = Field(
+        {}, max_length=MAX_OVERRIDES, description="A variant for each of these user ids, which the analysis leaves out."
+    )
     primary_metric: Name = DEFAULT_PRIMARY
     guardrails: list[Guardrail] = Field(
         [Guardrail.model_validate({"metric": key}) for key in DEFAULT_GUARDRAILS], max_length=MAX_GUARDRAILS
@@ -80,9 +90,18 @@ class Definition(Strict):
     stopped_at: Past | None = None
 
     @property
-    def ranges(self) -> list[tuple[int, int]]:
-        """Each variant's buckets. An experiment that is assigned elsewhere has none."""
-        return [] if self.started_at else bucket_ranges([variant.weight for variant in self.variants], self.traffic)
+    def own_traffic(self) -> float:
+        """How much of its slot a variant fills. In a layer, the layer's buckets limit the traffic instead."""
+        return 100 if self.layer else self.traffic
+
+    @property
+    def slots(self) -> list[buckets.Range]:
+        """An experiment that is assigned elsewhere has no buckets."""
+        return [] if self.started_at else buckets.slots([variant.weight for variant in self.variants])
+
+    @property
+    def ranges(self) -> list[buckets.Range]:
+        return [buckets.fill(slot, self.own_traffic) for slot in self.slots]
 
 
 def validate(raw: object, metrics: Mapping[str, Metric] | None = None) -> Definition:
@@ -91,6 +110,8 @@ def validate(raw: object, metrics: Mapping[str, Metric] | None = None) -> Defini
     metrics = metrics or catalogue(metric_keys(definition.model_dump()))
     refuse(
         _variant_problems(definition),
+        _audience_problems(definition),
+        _holdout_problems(definition),
         metric_problems(definition, metrics),
         _trigger_problems(definition),
         _date_problems(definition),
@@ -107,10 +128,34 @@ def _variant_problems(definition: Definition) -> Problems:
         yield f"variants.{index}.key", "Another variant has this key."
     for index, (start, end) in enumerate(definition.ranges):
         if start == end:
-            yield (
-                f"variants.{index}.weight",
-                f"This variant would get none of the {BUCKETS:,} buckets. Raise its weight or the traffic.",
-            )
+            yield f"variants.{index}.weight", NO_BUCKETS
+
+
+def _audience_problems(definition: Definition) -> Problems:
+    if definition.layer and not Layer.objects.filter(key=definition.layer).exists():
+        yield "layer", f"There is no layer “{definition.layer}”. Create it first."
+    if definition.layer and not buckets.for_traffic(definition.traffic):
+        yield "traffic", f"The least that a layer can give is one bucket, which is {buckets.percent(1)}."
+    keys = [variant.key for variant in definition.variants]
+    for user, variant in definition.overrides.items():
+        if variant not in keys:
+            yield "overrides", f"The override for {user} names “{variant}”, which is not one of {', '.join(keys)}."
+    for name in ("layer", "targeting", "overrides"):
+        if getattr(definition, name) and definition.started_at:
+            yield name, "An experiment that is assigned elsewhere cannot have this."
+        elif getattr(definition, name) and definition.kind == "holdout":
+            yield name, "A holdout divides all users, so it cannot have this."
+
+
+def _holdout_problems(definition: Definition) -> Problems:
+    if definition.kind != "holdout":
+        return
+    if len(definition.variants) != 2:
+        yield "variants", "A holdout has two variants: first those held out, then the rest."
+    if definition.traffic != 100:
+        yield "traffic", "A holdout divides all users. Its first variant's weight says how many are held out."
+    if definition.started_at:
+        yield "started_at", "A holdout cannot be assigned elsewhere."
 
 
 def metric_problems(definition: Definition, metrics: Mapping[str, Metric]) -> Problems:

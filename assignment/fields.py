@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.core.exceptions import ValidationError
 
-from assignment.services import Conflict
+from assignment.writes import Conflict
 
 T = TypeVar("T")
 

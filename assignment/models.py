@@ -9,9 +9,10 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
+from assignment.allocation.course import Course
 from assignment.append_only import AppendOnly
 from assignment.metrics import BUILT_IN, Metric
-from assignment.plan import Plan
+from assignment.plan import Plan, Ramp
 
 
 def new_seed() -> str:
@@ -25,10 +26,44 @@ class Status(models.TextChoices):
     STOPPED = "stopped"
 
 
-class Experiment(models.Model):
-    """Written only through `assignment.services`."""
+class Kind(models.TextChoices):
+    AB = "ab"
+    HOLDOUT = "holdout"
+
+
+class Revision(models.Model):
+    """One row, with the time of the last change to any experiment. Writers lock it, and so take turns."""
+
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.at.isoformat()
+
+
+class Layer(models.Model):
+    """Written only through `assignment.allocation.layers`."""
 
     key = models.CharField(max_length=100, unique=True)
+    description = models.TextField(blank=True)
+    seed = models.CharField(max_length=16, default=new_seed, editable=False)
+    # The ranges that experiments have given back, longest ago first. Some may be held again.
+    released = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["key"]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def holders(self) -> QuerySet["Experiment"]:
+        return self.experiments.filter(status=Status.RUNNING).defer("frozen_plan").order_by("started_at", "id")
+
+
+class Experiment(models.Model):
+    """Written only through `assignment.writes`."""
+
+    key = models.CharField(max_length=100, unique=True)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.AB)
     hypothesis = models.TextField(blank=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     status = models.CharField(max_length=16, choices=Status, default=Status.DRAFT)
@@ -37,6 +72,17 @@ class Experiment(models.Model):
     seed = models.CharField(max_length=16, default=new_seed, editable=False)
     # Each variant's [start, end) buckets, in the variants' order. Empty when it is assigned elsewhere.
     ranges = models.JSONField()
+    # The buckets that each variant's range would fill at full traffic.
+    slots = models.JSONField(default=list)
+    layer = models.ForeignKey(Layer, models.PROTECT, null=True, blank=True, related_name="experiments")
+    # The layer's buckets, in the order they were claimed. They are free again once it stops.
+    layer_ranges = models.JSONField(default=list)
+    # The holdout that ran when this started. A later one would take variants away from users who have them.
+    holdout = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="covered")
+    # The variant that is rolled out.
+    winner = models.CharField(max_length=100, blank=True)
+    # A `Course`.
+    history = models.JSONField(default=dict)
     # JSON as text, since PostgreSQL's jsonb reorders keys and the first key of the split is the control.
     frozen_plan = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -57,6 +103,10 @@ class Experiment(models.Model):
             models.CheckConstraint(
                 name="started_experiment_has_plan", condition=Q(status=Status.DRAFT) | ~Q(frozen_plan="")
             ),
+            models.CheckConstraint(name="rollout_follows_stop", condition=Q(winner="") | Q(status=Status.STOPPED)),
+            models.UniqueConstraint(
+                name="one_running_holdout", fields=["kind"], condition=Q(kind=Kind.HOLDOUT, status=Status.RUNNING)
+            ),
         ]
 
     def __str__(self) -> str:
@@ -73,17 +123,48 @@ class Experiment(models.Model):
     def assigned_elsewhere(self) -> bool:
         return not self.ranges
 
+    @property
+    def is_holdout(self) -> bool:
+        return self.kind == Kind.HOLDOUT
+
+    @property
+    def course(self) -> Course:
+        return msgspec.convert(self.history, Course)
+
+    @property
+    def state(self) -> str:
+        """The status, but "paused" for a running experiment on hold and "rolled_out" for a stopped one with a winner."""
+        if self.winner:
+            return "rolled_out"
+        return "paused" if self.status == Status.RUNNING and self.course.is_paused else str(self.status)
+
+    @property
+    def variant_keys(self) -> list[str]:
+        return [variant["key"] for variant in self.design["variants"]]
+
+    def split(self) -> dict[str, float]:
+        """The expected share of each variant that was not dropped, in any unit."""
+        shares = [end - start for start, end in self.ranges] or [each["weight"] for each in self.design["variants"]]
+        dropped = self.course.dropped
+        return {key: share for key, share in zip(self.variant_keys, shares, strict=True) if key not in dropped}
+
     def definition(self) -> dict[str, Any]:
         """The body that would create this experiment."""
         dates = {"started_at": self.started_at, "stopped_at": self.stopped_at} if self.assigned_elsewhere else {}
-        return {"key": self.key, "hypothesis": self.hypothesis, **self.design, **dates}
+        layer = self.layer.key if self.layer else None
+        columns = {"key": self.key, "kind": str(self.kind), "hypothesis": self.hypothesis, "layer": layer}
+        return columns | self.design | dates
 
     def analysis_plan(self) -> Plan:
-        """The plan as frozen at the start, with the stop once there is one. For a draft, the plan it would get."""
+        """The plan as frozen at the start, with the allocation's course since. For a draft, the plan it would get."""
         plan = msgspec.json.decode(self.frozen_plan, type=Plan) if self.frozen_plan else self._draft_plan()
-        return msgspec.structs.replace(
-            plan, assigned_elsewhere=self.assigned_elsewhere, started_at=self.started_at, stopped_at=self.stopped_at
-        )
+        split, course = self.split(), self.course
+        if self.is_holdout and self.pk:
+            course = course.excluding(user for each in self.covered.all() for user in each.course.excluded_users)
+        ramps = tuple(Ramp(ramp.until, {key: ramp.split[key] for key in split}) for ramp in course.ramps)
+        dates = {"started_at": self.started_at, "stopped_at": self.stopped_at}
+        since = msgspec.structs.asdict(course) | dates | {"split": split, "ramps": ramps}
+        return msgspec.structs.replace(plan, assigned_elsewhere=self.assigned_elsewhere, **since)
 
     def metric_versions(self) -> dict[str, int]:
         """The version of each analyst's metric that the start pinned. A draft has pinned none."""
@@ -91,10 +172,7 @@ class Experiment(models.Model):
         return {metric.key: metric.version for metric in metrics if metric.version}
 
     def _draft_plan(self) -> Plan:
-        variants = self.design["variants"]
-        shares = [end - start for start, end in self.ranges] or [variant["weight"] for variant in variants]
-        split = {variant["key"]: share for variant, share in zip(variants, shares, strict=True)}
-        plan = msgspec.convert({**self.design, "experiment": self.key, "split": split}, Plan)
+        plan = msgspec.convert({**self.design, "experiment": self.key, "split": self.split()}, Plan)
         metrics = catalogue(metric_keys(self.design), archived=True)
         return msgspec.structs.replace(plan, metrics=tuple(metrics.values()))
 

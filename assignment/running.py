@@ -1,24 +1,54 @@
 """The running experiments, held in memory so that an assignment needs no query."""
 
+from datetime import UTC, datetime
 from typing import Any
 
+from django.db.models import Q
+
 from accounts.cache import Live
-from assignment.models import Experiment, Status
+from assignment.models import Experiment, Revision, Status
 from tiebreak_sdk import Definitions
 
 
 def document() -> dict[str, Any]:
     """The definitions in the form that the SDK evaluates."""
-    running = Experiment.objects.filter(status=Status.RUNNING).only("key", "seed", "design", "ranges").order_by("key")
-    return {"experiments": [_entry(experiment) for experiment in running if not experiment.assigned_elsewhere]}
+    # Read first: a change that lands in between is then announced again, with its own time.
+    updated_at = Revision.objects.values_list("at", flat=True).first() or datetime.fromtimestamp(0, UTC)
+    live = Experiment.objects.filter(~Q(status=Status.STOPPED) | ~Q(winner="")).select_related("layer")
+    served = [experiment for experiment in live.defer("frozen_plan").order_by("key") if _is_served(experiment)]
+    holdout = next((experiment for experiment in served if experiment.is_holdout), None)
+    return {
+        "updated_at": updated_at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "holdout": _holdout(holdout) if holdout else None,
+        "experiments": [_entry(experiment, holdout) for experiment in served if not experiment.is_holdout],
+    }
 
 
-def _entry(experiment: Experiment) -> dict[str, Any]:
-    variants = [
-        {"key": variant["key"], "params": variant["params"], "range": buckets}
-        for variant, buckets in zip(experiment.design["variants"], experiment.ranges, strict=True)
-    ]
-    return {"key": experiment.key, "seed": experiment.seed, "variants": variants}
+def _is_served(experiment: Experiment) -> bool:
+    return bool(experiment.design["overrides"]) if experiment.is_draft else not experiment.assigned_elsewhere
+
+
+def _holdout(holdout: Experiment) -> dict[str, Any]:
+    return {"key": holdout.key, "seed": holdout.seed, "range": holdout.ranges[0], "variants": holdout.variant_keys}
+
+
+def _entry(experiment: Experiment, holdout: Experiment | None) -> dict[str, Any]:
+    design, layer = experiment.design, None if experiment.winner else experiment.layer
+    return {
+        "key": experiment.key,
+        "seed": experiment.seed,
+        # Paused, a draft gives its overrides their variants and nobody else any.
+        "state": "paused" if experiment.is_draft else experiment.state,
+        "variants": [
+            {"key": variant["key"], "params": variant["params"], "range": buckets}
+            for variant, buckets in zip(design["variants"], experiment.ranges, strict=True)
+        ],
+        "layer": {"key": layer.key, "seed": layer.seed, "ranges": sorted(experiment.layer_ranges)} if layer else None,
+        "targeting": design["targeting"],
+        "overrides": design["overrides"],
+        "winner": experiment.winner or None,
+        "holdout": holdout is not None and experiment.holdout_id == holdout.pk,
+    }
 
 
 definitions = Live(lambda: Definitions(document()))

@@ -49,6 +49,7 @@ def _storable(value: Any) -> Any:
 
 Storable = AfterValidator(_storable)
 Name = Annotated[str, StringConstraints(min_length=1, max_length=100), Storable]
+Key = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[A-Za-z0-9][A-Za-z0-9._:-]*$")]
 Positive = Annotated[float, Field(gt=0)]
 
 

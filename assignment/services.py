@@ -1,84 +1,117 @@
-"""Every write to an experiment. Each one is conditional on the state that its caller saw, and leaves an audit row."""
+"""An experiment's life: creating, editing, starting, stopping and deleting it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit
 from accounts.audit import Actor
 from accounts.models import User
-from assignment import running
+from assignment.allocation import changes as allocation
+from assignment.allocation import layers
+from assignment.allocation.course import Course
 from assignment.definition import Definition, metric_problems, validate
-from assignment.models import Experiment, Status, catalogue, new_seed
+from assignment.models import Experiment, Kind, Layer, Status, catalogue, new_seed
 from assignment.plan import Plan
+from assignment.writes import Conflict, record, require, take_turn, unique_key, write
 
-FROZEN = "The plan was frozen when the experiment started. Only the hypothesis can change."
-
-
-class Conflict(Exception):
-    """An experiment or a metric is not in a state that allows this. The message is for the user."""
+_COLUMNS = {"key", "kind", "hypothesis", "layer", "started_at", "stopped_at"}
 
 
 @transaction.atomic
 def create_experiment(definition: dict[str, Any], actor: Actor, seed: str | None = None) -> Experiment:
     """A draft or, with `started_at`, an experiment that is assigned elsewhere and has run since then."""
+    take_turn()
     valid = validate(definition)
-    with _unique_key():
+    with unique_key("experiment"):
         experiment = Experiment.objects.create(
-            owner=actor if isinstance(actor, User) else None, seed=seed or new_seed(), **_columns(valid)
+            owner=actor if isinstance(actor, User) else None, seed=seed or new_seed(), **_columns(valid, Course())
         )
-    _record(experiment, "create", actor)
+    record(experiment, "create", actor)
     _adopt_dates(experiment, valid, actor)
     return experiment
 
 
 @transaction.atomic
 def update_experiment(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
-    """Replaces the top-level fields that are given."""
-    current = experiment.definition()
-    if experiment.is_draft:
-        valid = validate(current | changes)
-        with _unique_key():
-            _write(experiment, "update", actor, **_columns(valid))
-        _adopt_dates(experiment, valid, actor)
-        return experiment
-    pinned = {metric.key: metric for metric in experiment.analysis_plan().metrics}
-    before, valid = validate(current, pinned), validate(current | changes, catalogue() | pinned)
-    if frozen := [name for name in changes if name != "hypothesis" and getattr(valid, name) != getattr(before, name)]:
-        raise ValidationError(dict.fromkeys(frozen, FROZEN))
-    _write(experiment, "update", actor, hypothesis=valid.hypothesis)
+    """Replaces the top-level fields that are given. After the start that may be a ramp, a drop or a new phase."""
+    take_turn()
+    if not experiment.is_draft:
+        return _update_started(experiment, changes, actor)
+    valid = validate(experiment.definition() | changes)
+    with unique_key("experiment"):
+        write(experiment, "update", actor, **_columns(valid, experiment.course))
+    _adopt_dates(experiment, valid, actor)
     return experiment
 
 
 @transaction.atomic
 def start_experiment(experiment: Experiment, actor: Actor, at: datetime | None = None) -> Experiment:
-    _require(experiment, Status.DRAFT, "Only a draft can be started")
-    plan = msgspec.json.encode(_startable_plan(experiment)).decode()
-    _write(experiment, "start", actor, status=Status.RUNNING, started_at=at or timezone.now(), frozen_plan=plan)
-    return experiment
+    require(experiment, ["draft"], "Only a draft can be started")
+    take_turn()
+    holdout = running_holdout()
+    if holdout and experiment.is_holdout:
+        raise Conflict(f"Only one holdout can run at a time. Stop {holdout.key} first.")
+    return write(
+        experiment,
+        "start",
+        actor,
+        status=Status.RUNNING,
+        started_at=at or timezone.now(),
+        frozen_plan=msgspec.json.encode(_startable_plan(experiment)).decode(),
+        layer_ranges=layers.claim(experiment, experiment.design["traffic"]),
+        holdout=None if experiment.assigned_elsewhere else holdout,
+    )
 
 
 @transaction.atomic
 def stop_experiment(experiment: Experiment, actor: Actor, at: datetime | None = None) -> Experiment:
-    _require(experiment, Status.RUNNING, "Only a running experiment can be stopped")
+    require(experiment, ["running", "paused"], "Only a running experiment can be stopped")
     # A start that was given by another machine's clock may lie a little ahead of ours.
     stopped_at = max(filter(None, [at or timezone.now(), experiment.started_at]))
-    _write(experiment, "stop", actor, status=Status.STOPPED, stopped_at=stopped_at)
-    return experiment
+    held = layers.claim(experiment, 0)
+    return write(experiment, "stop", actor, status=Status.STOPPED, stopped_at=stopped_at, layer_ranges=held)
 
 
 @transaction.atomic
 def delete_experiment(experiment: Experiment, actor: Actor) -> None:
-    _require(experiment, Status.DRAFT, "Only a draft can be deleted")
+    require(experiment, ["draft"], "Only a draft can be deleted")
     # Django deletes by id alone, so the row is first claimed as it was seen.
-    _write(experiment, "delete", actor)
+    write(experiment, "delete", actor)
     experiment.delete()
+
+
+def running_holdout() -> Experiment | None:
+    return Experiment.objects.filter(kind=Kind.HOLDOUT, status=Status.RUNNING).first()
+
+
+def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
+    editable, current = _editable(experiment), experiment.definition()
+    dropping: list[str] = []
+    if "variants" in changes and "variants" in editable:
+        variants, dropping = allocation.read_weights(experiment, changes["variants"])
+        changes = changes | {"variants": variants}
+    pinned = {metric.key: metric for metric in experiment.analysis_plan().metrics}
+    before, valid = validate(current, pinned), validate(current | changes, catalogue() | pinned)
+    if frozen := [name for name in changes if name not in editable and getattr(valid, name) != getattr(before, name)]:
+        rule = f"This is frozen since the experiment started. What can still change: {', '.join(editable)}."
+        raise ValidationError(dict.fromkeys(frozen, rule))
+    action, columns = "update", {}
+    if "variants" in editable:
+        action, columns = allocation.reallocate(experiment, before, valid, dropping)
+        # Not after the stop, when it would let someone pick users out of a finished result.
+        columns["course"] = columns["course"].excluding(valid.overrides)
+    design = valid.model_dump(exclude=_COLUMNS)
+    return write(experiment, action, actor, hypothesis=valid.hypothesis, design=design, **columns)
+
+
+def _editable(started: Experiment) -> tuple[str, ...]:
+    if started.assigned_elsewhere or started.is_holdout:
+        return ("hypothesis",)
+    return ("hypothesis", "overrides", *(allocation.FIELDS if started.status == Status.RUNNING else ()))
 
 
 def _startable_plan(draft: Experiment) -> Plan:
@@ -90,12 +123,16 @@ def _startable_plan(draft: Experiment) -> Plan:
     return plan
 
 
-def _columns(definition: Definition) -> dict[str, Any]:
+def _columns(definition: Definition, course: Course) -> dict[str, Any]:
     return {
         "key": definition.key,
+        "kind": definition.kind,
         "hypothesis": definition.hypothesis,
-        "design": definition.model_dump(exclude={"key", "hypothesis", "started_at", "stopped_at"}),
+        "layer": Layer.objects.get(key=definition.layer) if definition.layer else None,
+        "design": definition.model_dump(exclude=_COLUMNS),
+        "slots": definition.slots,
         "ranges": [list(buckets) for buckets in definition.ranges],
+        "history": course.excluding(definition.overrides).stored(),
     }
 
 
@@ -104,31 +141,3 @@ def _adopt_dates(experiment: Experiment, definition: Definition, actor: Actor) -
         start_experiment(experiment, actor, definition.started_at)
     if definition.stopped_at:
         stop_experiment(experiment, actor, definition.stopped_at)
-
-
-@contextmanager
-def _unique_key() -> Iterator[None]:
-    try:
-        yield
-    except IntegrityError:
-        raise ValidationError({"key": "Another experiment has this key."}) from None
-
-
-def _require(experiment: Experiment, status: Status, rule: str) -> None:
-    if experiment.status != status:
-        raise Conflict(f"{rule}, and {experiment.key} is {'a draft' if experiment.is_draft else experiment.status}.")
-
-
-def _write(experiment: Experiment, action: str, actor: Actor, **columns: Any) -> None:
-    as_seen = Experiment.objects.filter(pk=experiment.pk, status=experiment.status, updated_at=experiment.updated_at)
-    if not as_seen.update(updated_at=timezone.now(), **columns):
-        raise Conflict(f"Someone else has just changed {experiment.key}. Look at it again, then retry.")
-    experiment.refresh_from_db()
-    _record(experiment, action, actor)
-    transaction.on_commit(running.definitions.invalidate)
-
-
-def _record(experiment: Experiment, action: str, actor: Actor) -> None:
-    state = {name: getattr(experiment, name) for name in ("status", "seed", "ranges", "started_at", "stopped_at")}
-    state["metric_versions"] = experiment.metric_versions()
-    audit.record(actor, f"experiment.{action}", experiment.key, msgspec.to_builtins(experiment.definition() | state))

@@ -10,7 +10,7 @@ from accounts import audit
 from accounts.audit import Actor
 from assignment.custom.definition import MetricDefinition, validate
 from assignment.models import CustomMetric
-from assignment.services import Conflict
+from assignment.writes import Conflict
 
 
 @transaction.atomic
