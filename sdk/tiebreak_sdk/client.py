@@ -50,8 +50,7 @@ class Client:
 
     def assign(self, experiment: str, user_id: Id, attributes: Attributes | None = None) -> Assignment:
         """The user's variant, with the exposure logged. Raises ValueError for a missing or empty user id."""
-        # This repeats `peek` and the first test of `user_key`, because two more calls would add a tenth to its time.
-        user = user_id if type(user_id) is str and user_id.strip() else user_key(user_id)
+        user = user_key(user_id)
         compiled = self._experiments.get(experiment)
         assignment = compiled.assign(user, attributes) if compiled else UNKNOWN
         if exposures := assignment.exposures:

@@ -59,7 +59,7 @@ def _plain(value: Any) -> Any:
         return value.decode()
     if isinstance(value, Iterable):
         return dict(value) if isinstance(value, Mapping) else list(value)
-    if type(value).__str__ is object.__str__:
+    if value.__class__.__str__ is object.__str__:
         raise TypeError(f"{type(value).__name__} has no JSON form")
     return str(value)  # UUID, Decimal, datetime.
 

@@ -72,8 +72,8 @@ class Experiment:
         self.rollout = Assignment(winner, params[winner], None, "rollout", rest) if winner else None
         self.outside_layer = Assignment(None, _NOTHING, None, "layer", rest)
         self.arms = [
-            (*variant["range"], variant["key"], variant["params"], (*rest, (key, variant["key"])))
-            for variant in definition["variants"]
+            (int(arm["range"][0]), int(arm["range"][1]), arm["key"], arm["params"], (*rest, (key, arm["key"])))
+            for arm in definition["variants"]
         ]
 
     def assign(self, user: str, attributes: Attributes | None) -> Assignment:  # noqa: C901  A call a step is slow.

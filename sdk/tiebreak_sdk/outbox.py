@@ -1,5 +1,6 @@
 """Events waiting to be sent. Callers only ever append, within a bound, and count what does not fit."""
 
+import logging
 import threading
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -16,6 +17,10 @@ REMEMBER_SECONDS = 1800
 BATCH_EVENTS = 1000
 BATCH_BYTES = 1024 * 1024
 
+_CLOSED = "the client is closed"
+
+logger = logging.getLogger("tiebreak_sdk")
+
 
 class Stats(NamedTuple):
     """Counts of events in this process."""
@@ -31,22 +36,18 @@ class Outbox:
     """Exposures have a queue of their own: they are encoded later, to keep `assign` fast, and are never crowded out."""
 
     def __init__(self) -> None:
-        # Nothing empties a closed outbox, so whatever it holds counts as dropped.
-        self.closed = False
-        self._dropped: Counter[str] = Counter()
+        self._closed = False
+        self._unreported: Counter[str] = Counter()
         self._exposures: deque[tuple[float, str, Exposure, Any]] = deque()
         self._exposed_at: dict[tuple[str, Exposure], float] = {}
         self._lines: deque[bytes] = deque()
-        self._bytes = self._taken = self._sent = self._rejected = 0
+        self._bytes = self._taken = self._sent = self._rejected = self._dropped = 0
         self._lock = threading.RLock()
 
     def stats(self) -> Stats:
         with self._lock:
-            queued = len(self._exposures) + len(self._lines) + self._taken
-            dropped = self._dropped.total()
-            if self.closed:
-                queued, dropped = 0, dropped + queued
-            return Stats(queued, self._sent, self._rejected, dropped)
+            queued = 0 if self._closed else len(self._exposures) + len(self._lines) + self._taken
+            return Stats(queued, self._sent, self._rejected, self._dropped)
 
     def expose(self, user: str, exposures: tuple[Exposure, ...], attributes: Any) -> None:
         """Queues those that were not queued lately. It takes no lock: `setdefault` and `append` are atomic."""
@@ -57,9 +58,9 @@ class Outbox:
                 if now - last < REMEMBER_SECONDS:
                     continue
                 exposed_at[user, exposure] = now
-            if len(self._exposures) >= MAX_EXPOSURES:
+            if len(self._exposures) >= MAX_EXPOSURES or self._closed:
                 exposed_at.pop((user, exposure), None)
-                self.drop("the queue is full")
+                self._refuse()
                 continue
             try:
                 copy = {**attributes} if attributes else None
@@ -75,19 +76,37 @@ class Outbox:
 
     def put(self, line: bytes) -> None:
         with self._lock:
-            if self._bytes + len(line) > MAX_BYTES:
-                self.drop("the queue is full")
+            if self._bytes + len(line) > MAX_BYTES or self._closed:
+                self._refuse()
             else:
                 self._lines.append(line)
                 self._bytes += len(line)
 
+    def _refuse(self) -> None:
+        self.drop(_CLOSED if self._closed else "the queue is full")
+
     def drop(self, reason: str, count: int = 1) -> None:
         with self._lock:
-            self._dropped[reason] += count
+            self._dropped += count
+            self._unreported[reason] += count
+            # No thread is left to report these, and the first says enough.
+            first_since_closing = reason == _CLOSED and self._unreported[reason] == 1
+        if first_since_closing:
+            logger.warning("Events are being dropped: %s", reason)
 
-    def drops(self) -> Counter[str]:
+    def report_drops(self) -> None:
+        """One line a reason, from the sender, so that a flood of drops neither floods the log nor slows a search."""
         with self._lock:
-            return self._dropped.copy()
+            reasons, self._unreported = self._unreported, Counter()
+        for reason, count in reasons.items():
+            logger.warning("Dropped %d events: %s", count, reason)
+
+    def close(self) -> None:
+        with self._lock:
+            if unsent := self.stats().queued:
+                self.drop("the client closed before the server confirmed them", unsent)
+            self._closed = True
+        self.report_drops()
 
     def batches(self) -> Iterator[list[bytes]]:
         """What is queued now, and nothing that comes later, so that it ends under steady traffic. For one thread."""

@@ -25,8 +25,7 @@ class Sender:
     def __init__(self, transport: Transport, outbox: Outbox) -> None:
         self._transport, self._outbox = transport, outbox
         self._wake, self._stopped = threading.Event(), threading.Event()
-        self._flushes: deque[threading.Event] = deque()
-        self._reported: Counter[str] = Counter()
+        self._flushes: deque[threading.Event] = deque(maxlen=1000)
         threading.Thread(target=self._run, name="tiebreak-events", daemon=True).start()
 
     def flush(self, timeout: float) -> bool:
@@ -39,10 +38,7 @@ class Sender:
     def stop(self) -> None:
         self._stopped.set()
         self._wake.set()
-        self._report_drops()
-        if unsent := self._outbox.stats().queued:
-            logger.warning("Dropped %d events: the client closed before the server confirmed them", unsent)
-        self._outbox.closed = True
+        self._outbox.close()
 
     def _run(self) -> None:
         while not self._stopped.is_set():
@@ -51,7 +47,7 @@ class Sender:
                 self._deliver(batch)
                 if self._stopped.is_set():
                     return
-            self._report_drops()
+            self._outbox.report_drops()
             for done in flushes:
                 done.set()
             if not self._flushes:
@@ -65,7 +61,7 @@ class Sender:
 
     def _deliver(self, batch: list[bytes]) -> None:
         reply = self._post(gzip.compress(b"\n".join(batch), compresslevel=1))
-        if reply is None:
+        if reply is None or self._stopped.is_set():
             return
         if reply.status == 202:
             self._read_receipt(reply, len(batch))
@@ -73,8 +69,8 @@ class Sender:
             self._deliver(batch[: len(batch) // 2])
             self._deliver(batch[len(batch) // 2 :])
         else:
-            self._outbox.drop(f"the server answered {reply.summary}", len(batch))
             self._outbox.settle(len(batch))
+            self._outbox.drop(f"the server answered {reply.summary}", len(batch))
             self._outbox.forget_exposures()
 
     def _post(self, body: bytes) -> Reply | None:
@@ -85,7 +81,7 @@ class Sender:
             if reply.status == 202 or reply.status in _HOPELESS:
                 return reply
             logger.warning("Could not send events, and will try again: %s", reply.summary)
-            self._report_drops()
+            self._outbox.report_drops()
             if not self._stopped.wait(reply.retry_after):
                 hurried = self._sleep(pause * random.uniform(0.5, 1))
                 pause = FIRST_RETRY_SECONDS if hurried else min(2 * pause, LAST_RETRY_SECONDS)
@@ -99,10 +95,3 @@ class Sender:
         for reason, events in reasons.items():
             logger.warning("The server rejected %d events: %s", events, reason)
         self._outbox.settle(count, count - reasons.total(), reasons.total())
-
-    def _report_drops(self) -> None:
-        """One line a reason, from here, so that a flood of drops neither floods the log nor slows a search."""
-        drops = self._outbox.drops()
-        fresh, self._reported = drops - self._reported, drops
-        for reason, count in fresh.items():
-            logger.warning("Dropped %d events: %s", count, reason)

@@ -27,7 +27,7 @@ class Reply(NamedTuple):
     def retry_after(self) -> float:
         """The seconds that the server asks for, given as a number or a date; else 0."""
         text, seconds = self.headers.get("Retry-After", "").strip(), 0.0
-        with suppress(ValueError, TypeError):
+        with suppress(ValueError, TypeError, OverflowError):
             seconds = int(text) if text.isdigit() else (parsedate_to_datetime(text) - datetime.now(UTC)).total_seconds()
         return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)
 

@@ -6,6 +6,9 @@ from scipy import stats
 
 from tiebreak_sdk import BUCKETS, bucket, user_key
 
+# The chance that a statistical test here fails for a perfect hash.
+ALPHA = 0.001
+
 # From the `hash` function of GrowthBook's JavaScript SDK, at version 2, with the seed 0123456789abcdef.
 FROZEN = {
     "123": 7542,
@@ -33,11 +36,17 @@ def test_growthbooks_version_2_cases(public_data):
     assert {case: bucket(*case) / BUCKETS for case in expected} == expected
 
 
+@pytest.mark.parametrize("shape", ["{}", "user-{:08}", "用户{}"])
+def test_single_buckets_are_uniform(shape):
+    counts = Counter(bucket("0123456789abcdef", shape.format(n)) for n in range(100_000))
+    assert stats.chisquare([counts[number] for number in range(BUCKETS)]).pvalue > ALPHA
+
+
 def test_sequential_ids_are_uniform_and_independent_between_seeds():
     pairs = Counter(
         (bucket("0123456789abcdef", str(n)) // 1000, bucket("0123456789abcdee", str(n)) // 1000) for n in range(50_000)
     )
-    assert stats.chisquare([pairs[a, b] for a in range(10) for b in range(10)]).pvalue > 0.001
+    assert stats.chisquare([pairs[a, b] for a in range(10) for b in range(10)]).pvalue > ALPHA
 
 
 def test_a_number_is_its_text():
