@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("accounts.urls")),
     path("", include("ingest.urls")),
     path("", include("assignment.urls")),
+    path("", include("assignment.allocation.urls")),
     path("", include("assignment.serving.urls")),
     path("", include("analysis.urls")),
 ]

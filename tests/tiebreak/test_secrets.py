@@ -37,3 +37,8 @@ print(reply.status_code, reply.json()["error"])
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.startswith("500 The request failed.")
     assert done.stderr.count("RuntimeError: no luck with [hidden]") == 1
+
+
+def test_logs_hide_even_a_mistyped_key_in_growthbooks_address():
+    record = logging.makeLogRecord({"msg": "Internal Server Error: /api/features/TB_0123abc"})
+    assert RedactingFormatter().format(record) == "Internal Server Error: /api/features/[hidden]"
