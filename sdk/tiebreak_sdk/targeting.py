@@ -108,8 +108,7 @@ def _code_units(text: str) -> bytes:
 
 def _matches(pattern: str) -> _Test:
     try:
-        # In JavaScript and RE2, \d and \w are ASCII only.
-        search = re.compile(pattern, re.ASCII).search
+        search = re.compile(pattern).search
     except re.error:
         return lambda value: False
     return lambda value: isinstance(value, str) and search(value) is not None
