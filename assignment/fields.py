@@ -37,7 +37,9 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
 
 
 class DefinitionForm(forms.Form):
-    def save(self, write: Callable[[dict[str, Any]], T], check: Callable[[dict[str, Any]], object]) -> T | None:
+    def save(
+        self, write: Callable[[dict[str, Any]], T], check: Callable[[dict[str, Any]], object] | None = None
+    ) -> T | None:
         """What `write` saved, or None with every error put on the form. `check` validates without writing."""
         if not self.is_bound:
             return None
@@ -45,7 +47,8 @@ class DefinitionForm(forms.Form):
         try:
             if not self.has_errors():
                 return write(definition)
-            check(definition)
+            if check:
+                check(definition)
         except ValidationError as error:
             self.show(error)
         except Conflict as conflict:

@@ -12,13 +12,14 @@ from assignment import plan
 from assignment.definition import MAX_GUARDRAILS, MAX_VARIANTS
 from assignment.fields import DefinitionForm, NumberField, choice, given, moment, text
 from assignment.metrics import DEFAULT_GUARDRAILS, DEFAULT_PRIMARY
-from assignment.models import catalogue, metric_keys
-from assignment.rows import ConditionRows, Row, Rows, condition_initial
+from assignment.models import Layer, catalogue, metric_keys
+from assignment.rows import ConditionRows, Row, Rows, TargetingRows, condition_initial, targeting_initial
 from assignment.triggers import NUMBER_FIELDS
 
 NEW: dict[str, Any] = {
     "variants": [{"key": "control", "weight": 50}, {"key": "treatment", "weight": 50}],
     "traffic": 100,
+    "targeting": None,
     "primary_metric": DEFAULT_PRIMARY,
     "guardrails": [{"metric": key} for key in DEFAULT_GUARDRAILS],
     "extra_metrics": [],
@@ -80,6 +81,7 @@ class HypothesisForm(DefinitionForm):
 class ExperimentForm(HypothesisForm):
     key = text("Key", "The name that your code and your events use.", placeholder="ranker-v2", autocomplete="off")
     traffic = NumberField("Traffic, %", "The share of all users who take part.")
+    layer = choice("Layer", [], "Experiments in one layer share no user. This one takes its traffic from what is free.")
     primary_metric = choice("Primary metric", [], "The one metric that must improve for a variant to ship.")
     mde = NumberField(
         "Smallest effect worth finding",
@@ -110,6 +112,7 @@ class ExperimentForm(HypothesisForm):
     variants = forms.CharField(required=False)
     guardrails = forms.CharField(required=False)
     trigger_condition = forms.CharField(required=False)
+    targeting = forms.CharField(required=False)
 
     def __init__(self, data: QueryDict | None, definition: dict[str, Any]) -> None:
         super().__init__(data, initial=_initial(definition), label_suffix="")
@@ -123,6 +126,9 @@ class ExperimentForm(HypothesisForm):
             data, prefix="guardrails", initial=definition["guardrails"], form_kwargs={"metrics": directed}
         )
         self.rule_rows = ConditionRows(data, prefix="rule", initial=clauses)
+        targeting = targeting_initial(definition["targeting"])
+        self.targeting_rows = TargetingRows(data, prefix="targeting", initial=targeting)
+        self.fields["layer"].widget.choices = [("", "None"), *Layer.objects.values_list("key", "key")]
 
     def _offer_metrics(self, definition: dict[str, Any]) -> list[tuple[str, str]]:
         """Returns those that can decide. One that the draft names stays, lest a save swap it for another unseen."""
@@ -154,17 +160,18 @@ class ExperimentForm(HypothesisForm):
         typed = super().definition()
         return {
             **{name: typed.get(name, "") for name in ("key", "hypothesis", "traffic", "primary_metric")},
-            **{name: typed.get(name) or None for name in ("mde", "planned_users", "started_at", "stopped_at")},
+            **{name: typed.get(name) or None for name in ("layer", "mde", "planned_users", "started_at", "stopped_at")},
             "extra_metrics": typed.get("extra_metrics") or [],
             "whole_weeks": typed["whole_weeks"],
             "variants": [given(row.cleaned_data) for row in self.variant_rows.filled()],
             "guardrails": [given(row.cleaned_data) for row in self.guardrail_rows.filled()],
+            "targeting": self.targeting_rows.condition(),
             "trigger": self._trigger(typed.get("trigger_kind")),
             "thresholds": given({name: typed.get(f"thresholds_{name}", "") for name in THRESHOLDS}),
         }
 
     def has_errors(self) -> bool:
-        formsets = [self.variant_rows, self.guardrail_rows, self.rule_rows]
+        formsets = [self.variant_rows, self.guardrail_rows, self.rule_rows, self.targeting_rows]
         return bool(self.errors) or any(rows.total_error_count() for rows in formsets)
 
     def _trigger(self, kind: str | None) -> dict[str, Any] | None:

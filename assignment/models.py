@@ -128,12 +128,17 @@ class Experiment(models.Model):
         return self.kind == Kind.HOLDOUT
 
     @property
+    def is_steerable(self) -> bool:
+        """Whether its allocation can change after the start."""
+        return not (self.is_holdout or self.assigned_elsewhere)
+
+    @property
     def course(self) -> Course:
         return msgspec.convert(self.history, Course)
 
     @property
     def state(self) -> str:
-        """The status, but "paused" for a running experiment on hold and "rolled_out" for a stopped one with a winner."""
+        """The status, except that a running experiment may be "paused" and a stopped one "rolled_out"."""
         if self.winner:
             return "rolled_out"
         return "paused" if self.status == Status.RUNNING and self.course.is_paused else str(self.status)

@@ -2,14 +2,19 @@
 
 import csv
 import io
+import json
+import re
+from contextlib import suppress
 from typing import Any
 
+import msgspec
 from django import forms
 
 from assignment import conditions
 from assignment.conditions import LIST_OPERATORS, OPERATORS, ORDER_OPERATORS, Clause
 
 _ABSENT = "absent"
+_LIST_ITEM = re.compile(r'\s*("(?:[^"\\]|\\.)*"\s*(?=,|$)|[^,]+)')
 
 
 class Row(forms.Form):
@@ -43,7 +48,7 @@ class _ConditionRows(Rows):
         """The condition that the rows spell. A row that spells no clause gets an error and is left out."""
         condition: dict[str, dict[str, Any]] = {}
         for row in self.filled():
-            if row.errors or (clause := _clause(row, number_fields)) is None:
+            if row.errors or (clause := self._clause(row, number_fields)) is None:
                 continue
             if clause.op in condition.get(clause.field, {}):
                 row.add_error("op", "Another row tests this field with this operator. Combine the two.")
@@ -51,42 +56,79 @@ class _ConditionRows(Rows):
                 condition.setdefault(clause.field, {})[clause.op] = clause.value
         return condition
 
+    def _clause(self, row: forms.Form, number_fields: tuple[str, ...]) -> Clause | None:
+        field, op, text = (row.cleaned_data[name] for name in ("field", "op", "value"))
+        if not field:
+            row.add_error("field", "This is required.")
+            return None
+        if op in ("$exists", _ABSENT):
+            return Clause(field, "$exists", op == "$exists")
+        if not text.strip():
+            row.add_error("value", "This is required.")
+            return None
+        if op == "$regex":
+            return Clause(field, op, text)
+        return Clause(field, op, self._read(text, op, numeric=field in number_fields or op in ORDER_OPERATORS))
+
+    def _read(self, text: str, op: str, numeric: bool) -> Any:
+        read = _number_or_text if numeric else str
+        if op in LIST_OPERATORS:
+            items = [item.strip() for line in csv.reader(text.splitlines(), skipinitialspace=True) for item in line]
+            return [read(item) for item in items if item]
+        return read(text.strip())
+
+
+class _TargetingRows(_ConditionRows):
+    """Clients compare types strictly, so here 7 is a number, true is a boolean, and "7" in quotes is text."""
+
+    def _read(self, text: str, op: str, numeric: bool) -> Any:
+        if op in LIST_OPERATORS:
+            return [_literal(item.strip()) for item in _LIST_ITEM.findall(text) if item.strip()]
+        return _literal(text.strip())
+
 
 ConditionRows: Any = forms.formset_factory(ClauseRow, _ConditionRows, extra=0, max_num=conditions.MAX_CLAUSES)
+TargetingRows: Any = forms.formset_factory(ClauseRow, _TargetingRows, extra=0, max_num=conditions.MAX_CLAUSES)
 
 
 def condition_initial(condition: dict[str, Any]) -> list[dict[str, str]]:
     """The `initial` of ConditionRows."""
-    return [_row_initial(clause) for clause in conditions.parse(condition)]
+    return [_row_initial(clause, _as_csv(clause)) for clause in conditions.parse(condition)]
 
 
-def _row_initial(clause: Clause) -> dict[str, str]:
+def targeting_initial(condition: dict[str, Any] | None) -> list[dict[str, str]]:
+    """The `initial` of TargetingRows."""
+    return [
+        _row_initial(clause, clause.value if clause.op == "$regex" else ", ".join(map(_as_literal, clause.values)))
+        for clause in conditions.parse(condition or {})
+    ]
+
+
+def _row_initial(clause: Clause, value: str) -> dict[str, str]:
     if clause.op == "$exists":
         return {"field": clause.field, "op": clause.op if clause.value else _ABSENT}
+    return {"field": clause.field, "op": clause.op, "value": value}
+
+
+def _as_csv(clause: Clause) -> str:
     texts = [value if isinstance(value, str) else str(value).lower() for value in clause.values]
-    if clause.op in LIST_OPERATORS:
-        csv.writer(line := io.StringIO(), lineterminator="").writerow(texts)
-        texts = [line.getvalue()]
-    return {"field": clause.field, "op": clause.op, "value": texts[0]}
+    if clause.op not in LIST_OPERATORS:
+        return texts[0]
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(texts)
+    return line.getvalue()
 
 
-def _clause(row: forms.Form, number_fields: tuple[str, ...]) -> Clause | None:
-    field, op, text = (row.cleaned_data[name] for name in ("field", "op", "value"))
-    if not field:
-        row.add_error("field", "This is required.")
-        return None
-    if op in ("$exists", _ABSENT):
-        return Clause(field, "$exists", op == "$exists")
-    if not text.strip():
-        row.add_error("value", "This is required.")
-        return None
-    if op == "$regex":
-        return Clause(field, op, text)
-    read = _number_or_text if field in number_fields or op in ORDER_OPERATORS else str
-    if op in LIST_OPERATORS:
-        items = [item.strip() for line in csv.reader(text.splitlines(), skipinitialspace=True) for item in line]
-        return Clause(field, op, [read(item) for item in items if item])
-    return Clause(field, op, read(text.strip()))
+def _literal(text: str) -> Any:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(text, type=str | int | float)
+    return text
+
+
+def _as_literal(value: Any) -> str:
+    plain = isinstance(value, str) and re.fullmatch(r'[^\s,"]+( [^\s,"]+)*', value) and _literal(value) == value
+    return value if plain else json.dumps(value, ensure_ascii=False)
 
 
 def _number_or_text(text: str) -> float | str:

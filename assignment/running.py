@@ -20,7 +20,7 @@ def document() -> dict[str, Any]:
     return {
         "updated_at": updated_at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "holdout": _holdout(holdout) if holdout else None,
-        "experiments": [_entry(experiment, holdout) for experiment in served if not experiment.is_holdout],
+        "experiments": [entry(experiment, holdout) for experiment in served if not experiment.is_holdout],
     }
 
 
@@ -32,7 +32,7 @@ def _holdout(holdout: Experiment) -> dict[str, Any]:
     return {"key": holdout.key, "seed": holdout.seed, "range": holdout.ranges[0], "variants": holdout.variant_keys}
 
 
-def _entry(experiment: Experiment, holdout: Experiment | None) -> dict[str, Any]:
+def entry(experiment: Experiment, holdout: Experiment | None) -> dict[str, Any]:
     design, layer = experiment.design, None if experiment.winner else experiment.layer
     return {
         "key": experiment.key,

@@ -109,7 +109,7 @@ def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Acto
 
 
 def _editable(started: Experiment) -> tuple[str, ...]:
-    if started.assigned_elsewhere or started.is_holdout:
+    if not started.is_steerable:
         return ("hypothesis",)
     return ("hypothesis", "overrides", *(allocation.FIELDS if started.status == Status.RUNNING else ()))
 

@@ -1,6 +1,5 @@
 """An experiment's plan, arranged for a page."""
 
-import json
 from typing import Any
 
 import msgspec
@@ -9,7 +8,6 @@ from assignment import conditions
 from assignment.forms import THRESHOLDS
 from assignment.metrics import Metric
 from assignment.models import Experiment
-from assignment.plan import Plan
 
 
 def plan_summary(experiment: Experiment) -> dict[str, Any]:
@@ -17,8 +15,6 @@ def plan_summary(experiment: Experiment) -> dict[str, Any]:
     metrics = {metric.key: metric for metric in plan.metrics}
     primary = metrics[plan.primary_metric]
     return {
-        "variants": _variants(experiment, plan),
-        "traffic": f"{experiment.design['traffic']:g}",
         "primary": primary,
         "mde": _amount(plan.mde, primary),
         "planned_users": plan.planned_users,
@@ -31,20 +27,6 @@ def plan_summary(experiment: Experiment) -> dict[str, Any]:
             (THRESHOLDS[name][0], f"{value:,.6g}") for name, value in msgspec.structs.asdict(plan.thresholds).items()
         ],
     }
-
-
-def _variants(experiment: Experiment, plan: Plan) -> list[dict[str, Any]]:
-    total = sum(plan.split.values())
-    buckets = [f"{start:,}–{end - 1:,}" for start, end in experiment.ranges] or [""] * len(plan.split)
-    return [
-        {
-            "key": variant["key"],
-            "share": f"{100 * plan.split[variant['key']] / total:.4g}%",
-            "buckets": span,
-            "params": json.dumps(variant["params"], ensure_ascii=False) if variant["params"] else "",
-        }
-        for variant, span in zip(experiment.design["variants"], buckets, strict=True)
-    ]
 
 
 def _amount(size: float | None, metric: Metric) -> str:

@@ -2,19 +2,23 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from accounts.audit import Actor
 from accounts.permissions import analyst_required
 from assignment import services
+from assignment.allocation.pictures import allocation_summary
 from assignment.definition import validate
 from assignment.forms import NEW, ExperimentForm, HypothesisForm
 from assignment.models import Experiment, Status
 from assignment.summary import plan_summary
 from assignment.triggers import QUERY_FIELDS
+from assignment.writes import Conflict, require
 
 PAGE_SIZE = 50
 
@@ -22,7 +26,9 @@ PAGE_SIZE = 50
 def experiment_list(request: HttpRequest) -> HttpResponse:
     by_status = Case(When(status=Status.RUNNING, then=0), When(status=Status.DRAFT, then=1), default=2)
     experiments = (
-        Experiment.objects.select_related("owner").defer("frozen_plan").order_by(by_status, "-created_at", "-id")
+        Experiment.objects.select_related("owner", "layer")
+        .defer("frozen_plan")
+        .order_by(by_status, "-created_at", "-id")
     )
     page = Paginator(experiments, PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "assignment/list.html", {"page": page, "origin": request.build_absolute_uri("/")[:-1]})
@@ -30,7 +36,8 @@ def experiment_list(request: HttpRequest) -> HttpResponse:
 
 def detail(request: HttpRequest, key: str) -> HttpResponse:
     experiment = get_object_or_404(Experiment, key=key)
-    return render(request, "assignment/detail.html", {"experiment": experiment, "plan": plan_summary(experiment)})
+    context = {"experiment": experiment, "plan": plan_summary(experiment), "allocation": allocation_summary(experiment)}
+    return render(request, "assignment/detail.html", context)
 
 
 @analyst_required
@@ -44,7 +51,7 @@ def create(request: Any) -> HttpResponse:
 @analyst_required
 def edit(request: Any, key: str) -> HttpResponse:
     experiment = get_object_or_404(Experiment, key=key)
-    # A whole form that was opened before someone started the experiment is still shown, with what cannot change.
+    # A whole form that was opened before someone started the experiment is still shown, so that nothing typed is lost.
     if experiment.is_draft or "key" in request.POST:
         form: HypothesisForm = ExperimentForm(request.POST or None, experiment.definition())
         template = "assignment/form.html"
@@ -52,37 +59,46 @@ def edit(request: Any, key: str) -> HttpResponse:
         form = HypothesisForm(request.POST or None, initial=experiment.definition(), label_suffix="")
         template = "assignment/hypothesis.html"
     if saved := form.save(
-        lambda changes: services.update_experiment(experiment, changes, request.user),
+        lambda changes: _save_edit(experiment, changes, request.user),
         lambda changes: validate(experiment.definition() | changes),
     ):
         return redirect(saved)
     return render(request, template, {"form": form, "experiment": experiment, "query_fields": QUERY_FIELDS})
 
 
+def _save_edit(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
+    if "key" in changes:
+        # On a running experiment, its traffic or weights would start a phase with no warning.
+        require(experiment, ["draft"], "Only a draft can be edited in full")
+    return services.update_experiment(experiment, changes, actor)
+
+
 @require_POST
 @analyst_required
 def start(request: HttpRequest, key: str) -> HttpResponse:
-    return _act(request, key, services.start_experiment, "is running. Its plan is now frozen.")
+    return act(request, key, services.start_experiment, "is running. Its plan is now frozen.")
 
 
 @require_POST
 @analyst_required
 def stop(request: HttpRequest, key: str) -> HttpResponse:
-    return _act(request, key, services.stop_experiment, "has stopped. Later searches do not count.")
+    return act(request, key, services.stop_experiment, "has stopped. Later searches do not count.")
 
 
 @require_POST
 @analyst_required
 def delete(request: HttpRequest, key: str) -> HttpResponse:
-    return _act(request, key, services.delete_experiment, "was deleted.")
+    return act(request, key, services.delete_experiment, "was deleted.")
 
 
-def _act(request: HttpRequest, key: str, service: Callable[..., object], outcome: str) -> HttpResponse:
+def act(request: HttpRequest, key: str, service: Callable[..., object], outcome: str, *arguments: str) -> HttpResponse:
     experiment = get_object_or_404(Experiment, key=key)
     try:
-        service(experiment, request.user)
-    except services.Conflict as conflict:
+        service(experiment, *arguments, request.user)
+    except Conflict as conflict:
         messages.error(request, str(conflict))
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
     else:
         messages.success(request, f"{key} {outcome}")
     return redirect(experiment if experiment.pk else "assignment:list")

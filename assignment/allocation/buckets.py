@@ -48,8 +48,12 @@ def for_traffic(traffic: float) -> int:
     return round(BUCKETS * traffic / 100)
 
 
+def as_traffic(count: int) -> float:
+    return 100 * count / BUCKETS
+
+
 def percent(count: int) -> str:
-    return f"{100 * count / BUCKETS:g}%"
+    return f"{as_traffic(count):g}%"
 
 
 def spell(ranges: Ranges) -> str:

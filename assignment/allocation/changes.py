@@ -38,10 +38,10 @@ def read_weights(experiment: Experiment, given: Any) -> tuple[Any, list[str]]:
 def reallocate(experiment: Experiment, before: Definition, after: Definition, dropping: list[str]) -> Change:
     course = experiment.course.dropping(dropping)
     refuse(_variant_problems(before, after, course.dropped))
-    slots = _slots(after, course.dropped)
-    reweighted = slots != _slots(before, course.dropped)
-    # Otherwise the slots stay, and with them the gap that a dropped arm leaves.
-    slots = slots if reweighted else experiment.slots
+    # Until the weights change, the slots stay, and with them the gap that a dropped arm leaves.
+    kept = [(start, end) for start, end in experiment.slots]
+    slots = kept if before.variants == after.variants else _slots(after, course.dropped)
+    reweighted = slots != kept
     ranges = [
         (0, 0) if variant.key in course.dropped else buckets.fill(slot, after.own_traffic, old[0])
         for variant, slot, old in zip(after.variants, slots, experiment.ranges, strict=True)

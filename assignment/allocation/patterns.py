@@ -5,10 +5,12 @@ Clients run them with Python's `re`, JavaScript or RE2. The first two backtrack,
 
 import math
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 MAX_LENGTH = 1000
-MAX_CHOICES = 1000
+# How many ways through the alternatives and bounded repeats there may be, by the power of the value's length.
+_MAX_CHOICES = {0: 1000, 1: 1000, 2: 30}
 _ESCAPE = r"\\[\\^$.|?*+()\[\]{}/-]"
 _IN_CLASS = rf"(?:{_ESCAPE}|[^\\\[\]])"
 _TOKEN = re.compile(
@@ -66,13 +68,13 @@ def _tokens(pattern: str) -> list[_Token]:
 def _check_cost(tokens: list[_Token]) -> None:
     """Bounds the backtracking by a constant times the square of the value's length."""
     # The last token cannot be backtracked into, since nothing after it can fail.
-    pairs = list(zip(tokens, tokens[1:], strict=False))
+    pairs = [(token, following) for token, following in pairwise(tokens) if token.repeat]
     open_ended = [token.choices for token, following in pairs if not token.stops_at(following)]
     scans = any(token.choices == math.inf and token.stops_at(following) for token, following in pairs)
     branches = _branches(tokens)
     anchored = tokens[0].atom == "^" and branches[-1] == 1
     degree = open_ended.count(math.inf) + scans + (not anchored)
-    if degree > 2 or math.prod(count for count in open_ended + branches if count < math.inf) > MAX_CHOICES:
+    if math.prod(count for count in open_ended + branches if count < math.inf) > _MAX_CHOICES.get(degree, 0):
         raise ValueError(_SLOW)
 
 

@@ -51,6 +51,8 @@ def roll_back(experiment: Experiment, actor: Actor) -> Experiment:
 
 
 def set_override(experiment: Experiment, user_id: str, variant: str, actor: Actor) -> Experiment:
+    if not user_id.strip():
+        raise ValidationError({"user_id": "An override needs a user id."})
     return update_experiment(experiment, {"overrides": experiment.design["overrides"] | {user_id: variant}}, actor)
 
 

@@ -20,7 +20,7 @@ def test_the_lifecycle(call):
     assert call("post", "/ranker/stop").status_code == 409
     assert call("patch", "/ranker", {"traffic": 40}).json()["buckets"]["b"] == [5000, 7000]
     assert call("post", "/ranker/start").json()["status"] == "running"
-    assert "frozen" in call("patch", "/ranker", {"traffic": 50}).json()["fields"]["traffic"]
+    assert "frozen" in call("patch", "/ranker", {"mde": 0.1}).json()["fields"]["mde"]
     assert call("patch", "/ranker", {"hypothesis": "Better"}).json()["hypothesis"] == "Better"
     assert call("delete", "/ranker").status_code == 409
     assert call("post", "/ranker/stop").json()["stopped_at"]

@@ -58,11 +58,11 @@ def test_seeds_are_random_of_one_length_and_survive_a_rename():
     assert services.update_experiment(first, {"key": "c", "traffic": 10}, None).seed == seed
 
 
-def test_only_the_hypothesis_can_change_after_the_start():
+def test_the_plan_cannot_change_after_the_start():
     experiment = services.start_experiment(create(), None)
     with pytest.raises(ValidationError, match="frozen") as caught:
-        services.update_experiment(experiment, {"traffic": 5, "started_at": "2024-01-01", "hypothesis": "x"}, None)
-    assert list(caught.value.message_dict) == ["traffic", "started_at"]
+        services.update_experiment(experiment, {"mde": 0.1, "started_at": "2024-01-01", "hypothesis": "x"}, None)
+    assert list(caught.value.message_dict) == ["mde", "started_at"]
     assert services.update_experiment(experiment, body(hypothesis="New"), None).hypothesis == "New"
 
 

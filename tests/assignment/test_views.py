@@ -11,7 +11,7 @@ EDIT = "/experiments/ranker/edit/"
 def as_shown(client, url):
     """What a browser would post from the form as it opens."""
     form = client.get(url).context["form"]
-    formsets = [form.variant_rows, form.guardrail_rows, form.rule_rows]
+    formsets = [form.variant_rows, form.guardrail_rows, form.rule_rows, form.targeting_rows]
     forms = [form, *(part for rows in formsets for part in [rows.management_form, *rows])]
     shown = {field.html_name: field.value() for part in forms for field in part if field.value() is not None}
     return {"key": "ranker", "rule-0-op": "$eq"} | shown
@@ -79,7 +79,7 @@ def test_start_edit_and_stop(analyst_client):
     services.create_experiment(body(), None)
     opened_as_draft = as_shown(analyst_client, EDIT)
     assert 'hx-trigger="load"' in analyst_client.post("/experiments/ranker/start/", follow=True).text
-    assert "frozen when" in analyst_client.post(EDIT, opened_as_draft | {"traffic": 5}).text
+    assert "Only a draft can be edited" in analyst_client.post(EDIT, opened_as_draft | {"traffic": 5}).text
     assert "Sharper" in analyst_client.post(EDIT, {"hypothesis": "Sharper"}, follow=True).text
     assert "Only a draft can be deleted" in analyst_client.post("/experiments/ranker/delete/", follow=True).text
     analyst_client.post("/experiments/ranker/stop/")
