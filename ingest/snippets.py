@@ -19,6 +19,7 @@ class Subject:
     # The trigger's kind; empty without one.
     trigger: str
     assigned_elsewhere: bool
+    targeted: bool
     satisfied_seconds: float
 
 
@@ -51,11 +52,12 @@ def _literals(subject: Subject, quote: Any) -> dict[str, Any]:
 
 
 def _shell(subject: Subject) -> dict[str, str]:
+    attributes: dict[str, Any] = {"attributes": {}} if subject.targeted else {}
     words = {
         "api": f"{subject.origin}/api/v1",
         "user": _USER,
         "key": _json(subject.key),
-        "assign": _json({"user_id": _USER, "experiments": [subject.key]}),
+        "assign": _json({"user_id": _USER, "experiments": [subject.key], "expose": True, **attributes}),
         "variant_path": f".assignments[{_json(subject.key)}].variant",
         "control": _json(subject.variants[0]),
         "rankings": _json(_rankings(subject)),

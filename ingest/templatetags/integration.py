@@ -18,11 +18,13 @@ def integration(context: template.RequestContext, experiment: Any) -> dict[str, 
         variants=[variant["key"] for variant in experiment.design["variants"]],
         trigger=(experiment.design.get("trigger") or {}).get("kind", ""),
         assigned_elsewhere=experiment.assigned_elsewhere,
+        targeted=bool(experiment.design.get("targeting")),
         satisfied_seconds=plan.thresholds.satisfied_seconds,
     )
     query = {"variant": subject.variants, "trigger": subject.trigger}
     return {
         "waiting": not experiment.stopped_at and not sample.of_experiment(subject.key).exists(),
+        "targeted": subject.targeted,
         "snippets": snippets.write(subject),
         "live_url": reverse("ingest:live", args=[subject.key], query=query),
     }

@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 AWKWARD = ['it\'s "$(echo x)" `a` \\', "</code>${é}😀"]
 RUNNERS = {"Python": [sys.executable, "-c"], "JavaScript": ["node", "--input-type=module", "-e"], "curl": ["sh", "-c"]}
 DESIGNS = {
-    "plain": {},
+    "plain": {"targeting": {"staff": {"$exists": False}}},
     "rankings": {"trigger": {"kind": "rankings"}},
     "flag": {"trigger": {"kind": "flag"}},
     "elsewhere": {"trigger": {"kind": "rankings"}, "started_at": "2026-01-01T00:00:00Z"},
@@ -85,8 +85,8 @@ def test_every_snippet_runs_as_copied(admin_page, server, design):
         if design == "flag":
             assert triggers == [(None, True)]
         elif design != "plain":
-            assert triggers == [(list(zip(AWKWARD, [["d1", "d2"], ["d2", "d1"]], strict=True)), None)]
-    for check in ("Exposures", "Searches", "Clicks", *(["Trigger"] if DESIGNS[design] else [])):
+            assert triggers == [(sorted(zip(AWKWARD, [["d1", "d2"], ["d2", "d1"]], strict=True)), None)]
+    for check in ("Exposures", "Searches", "Clicks", *([] if design == "plain" else ["Trigger"])):
         expect(status(admin_page, check)).to_have_text("Arriving")
 
 

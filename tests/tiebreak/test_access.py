@@ -45,7 +45,7 @@ def test_every_app_is_mounted():
 
 
 def test_the_api_reference_loads_nothing_from_another_host(analyst_client):
-    assets = re.findall(r'(?:src|href)="([^"]+)"', analyst_client.get("/api/v1/docs").text)
+    assets = re.findall(r'(?:src|<link[^>]* href)="([^"]+)"', analyst_client.get("/api/v1/docs").text)
     assert assets
     assert all(asset.startswith("/static/") for asset in assets)
 
