@@ -5,7 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pyarrow.compute as pc
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
@@ -153,12 +152,7 @@ def test_order_survives_row_groups_threads_and_spilling(tmp_path, monkeypatch):
     expected = user_sums(behaviour)
     assert len(rows) == expected["users"].sum()
     for name in expected.keys() - {"purchases", "revenue"}:
-        disputed = np.flatnonzero(~np.isclose(found[name], expected[name][rows]))
-        # A few simulated reformulations do not read as similar. The reference settles those.
-        assert len(disputed) <= 10, name
-        for row in disputed:
-            own = records(events.filter(pc.equal(events["user_id"], found["user_id"][row])))
-            assert found[name][row] == reference.user_sums(own, "simulated")[found["user_id"][row]][name]
+        assert np.allclose(found[name], expected[name][rows]), name
 
 
 def test_simulated_traffic():

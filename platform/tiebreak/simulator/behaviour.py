@@ -166,7 +166,7 @@ def _play(scenario: Scenario, users: Users, sessions: Sessions, first_trigger: n
         dice = _Dice(sessions.key[intents.session], step)
         dose = _Doses(*(column[intents.session] for column in doses))
         dose = dose._replace(spillover=dose.spillover * (intents.time > first_trigger[intents.user]))
-        searches = _search(scenario.traffic, intents, users.propensity[intents.user], dose, dice, step)
+        searches = _search(scenario, intents, users.propensity[intents.user], dose, dice, step)
         steps.append(searches)
         intents = _carry_on(searches, dice)
     played = Searches(*map(np.concatenate, zip(*steps, strict=True)))
@@ -188,10 +188,13 @@ def _doses(scenario: Scenario, users: Users, sessions: Sessions) -> _Doses:
 
 
 def _search(
-    traffic: Traffic, intents: _Intents, propensity: np.ndarray, dose: _Doses, dice: _Dice, step: int
+    scenario: Scenario, intents: _Intents, propensity: np.ndarray, dose: _Doses, dice: _Dice, step: int
 ) -> Searches:
+    traffic = scenario.traffic
     triggered = dice.chance(traffic.trigger_rate)
     found = ~dice.chance(traffic.zero_results)
+    if scenario.trigger_log == "rankings":
+        triggered &= found
     answered = found & dice.chance(traffic.answered)
     paged = found & dice.chance(0.05)
     appeal = propensity * np.where(answered, 0.5, 1) * np.where(intents.retrying, 0.8, 1)

@@ -11,7 +11,7 @@ from tiebreak.simulator.behaviour import PAGE_SIZE, Behaviour
 from tiebreak.simulator.users import ATTRIBUTES, id_prefix, run_starts
 from tiebreak.simulator.vocabulary import REFINEMENTS, topics
 
-_NOT_LOGGED = ("teams", "method", "query_text", "results_shown", "rankings_differ_at")
+_NOT_LOGGED = ("teams", "method", "query_text", "results_shown", "first_result", "rankings_differ_at")
 RAW_SCHEMA = pa.schema([field for field in EVENT_SCHEMA if field.name not in _NOT_LOGGED])
 
 _TYPED_SHARE = 0.03

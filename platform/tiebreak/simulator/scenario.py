@@ -10,6 +10,8 @@ class Traffic(Struct, frozen=True, kw_only=True):
     """How people search under the control. The defaults give about 10 events a user in two weeks, plus history."""
 
     new_users: float = 0.35
+    # The share of the users who come only in the history, and so never enter the experiment.
+    lapsed_users: float = 0
     history_days: int = 14
     # The mean rate of visits after the one that every user makes, and the sigma of its log-normal spread.
     returns_per_day: float = 0.135
@@ -61,4 +63,5 @@ class Scenario(Struct, frozen=True, kw_only=True):
     days: int = 14
     start: datetime = datetime(2026, 1, 5, tzinfo=UTC)
     traffic: Traffic = Traffic()
+    # Empty rankings cannot differ, so with those a search that finds nothing is never triggered.
     trigger_log: Literal["flag", "rankings"] | None = "flag"

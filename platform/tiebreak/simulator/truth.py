@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from analysis.result import Scope
+from analysis.result import Scope, Subset
 from assignment.metrics import BUILT_IN, Metric
 from tiebreak.simulator.behaviour import Behaviour, simulate_in_chunks
 from tiebreak.simulator.scenario import Arm, Scenario
@@ -44,21 +44,22 @@ def true_effects(scenario: Scenario, scope: Scope = "all", users: int = 500_000)
     }
 
 
-def rows_in_scope(behaviour: Behaviour, scope: Scope, metric: Metric) -> np.ndarray:
+def rows_in_scope(behaviour: Behaviour, scope: Subset, metric: Metric) -> np.ndarray:
     """The searches that count towards a metric. In scope `search`, a session or user with a trigger counts whole."""
     searches = behaviour.searches
     during = searches.time >= 0
     if scope == "all":
         return during
-    if scope == "user":
-        return searches.time >= behaviour.first_trigger()[searches.user]
+    if scope != "search":
+        since = searches.time >= behaviour.first_trigger()[searches.user]
+        return since if scope == "user" else since & ~searches.triggered
     if not (name := unit_of(metric, scope)):
         return during & searches.triggered
     unit = getattr(searches, name)
     return during & (np.bincount(unit, during & searches.triggered) > 0)[unit]
 
 
-def unit_of(metric: Metric, scope: Scope) -> str | None:
+def unit_of(metric: Metric, scope: Subset) -> str | None:
     """What a trigger brings in whole, if more than its search. Metrics that agree on it count the same searches."""
     return _UNITS.get(metric.denominator) if scope == "search" else None
 

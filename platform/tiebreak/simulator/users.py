@@ -24,6 +24,7 @@ class Users(NamedTuple):
     number: np.ndarray
     arm: np.ndarray
     new: np.ndarray
+    lapsed: np.ndarray
     activity: np.ndarray
     # The chance of a satisfied click on an ordinary search.
     propensity: np.ndarray
@@ -50,10 +51,12 @@ def id_prefix(scenario: Scenario) -> str:
 
 def draw_users(scenario: Scenario, numbers: range, rng: np.random.Generator, assign: Assign | None) -> Users:
     size, skew = len(numbers), scenario.traffic.activity_skew
+    arm, tenure = _choose([arm.weight for arm in scenario.arms], size, rng), rng.random(size)
     users = Users(
         number=np.arange(numbers.start, numbers.stop),
-        arm=_choose([arm.weight for arm in scenario.arms], size, rng),
-        new=rng.random(size) < scenario.traffic.new_users,
+        arm=arm,
+        new=tenure < scenario.traffic.new_users,
+        lapsed=tenure >= max(1 - scenario.traffic.lapsed_users, scenario.traffic.new_users),
         activity=rng.lognormal(-(skew**2) / 2, skew, size),
         # Kept off 0 and 1, so that an effect of several points fits every user.
         propensity=0.12 + 0.8 * rng.beta(1.2, 1.2, size),
@@ -67,7 +70,7 @@ def draw_users(scenario: Scenario, numbers: range, rng: np.random.Generator, ass
 
 
 def draw_sessions(scenario: Scenario, users: Users, rng: np.random.Generator) -> Sessions:
-    """Everyone visits during the experiment, and all but the new users before it too.
+    """All but the lapsed users visit during the experiment, and all but the new ones before it.
 
     A session begins in the first ten minutes of an hour and lasts under twenty, so no two run together.
     """
@@ -80,7 +83,7 @@ def draw_sessions(scenario: Scenario, users: Users, rng: np.random.Generator) ->
     known = everyone[~users.new & (history > 0)]
     user = np.concatenate([everyone, returning, known])
     hour = np.concatenate([visit, rng.integers(since[returning], hours), rng.integers(-history, 0, len(known))])
-    slots = np.sort(user * (history + hours) + history + hour)
+    slots = np.sort((user * (history + hours) + history + hour)[(hour < 0) | ~users.lapsed[user]])
     user, hour = np.divmod(slots[run_starts(slots)], history + hours)
     time = (hour - history) * HOUR_MS + rng.integers(5_000, 600_000, len(user))
     return Sessions(user, time, rng.integers(0, 2**64, len(user), dtype=np.uint64))

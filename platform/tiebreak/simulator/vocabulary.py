@@ -33,9 +33,10 @@ _DEPARTMENTS = (
 )
 DEPARTMENTS = len(_DEPARTMENTS)
 # What a retry adds to the query. The first wording adds nothing.
+# With two words, a retry could differ too much to count.
 REFINEMENTS = (
     *("", "", " sale", " cheap", " best", " reviews", " deals", " new"),
-    *(" in stock", " offers", " premium", " outlet", " budget", " top rated", " clearance", " next day"),
+    *(" available", " offers", " premium", " outlet", " budget", " popular", " clearance", " delivery"),
 )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tiebreak.simulator.behaviour import simulate
-from tiebreak.simulator.scenario import Arm, Effect, Scenario
+from tiebreak.simulator.scenario import Arm, Effect, Scenario, Traffic
 from tiebreak.simulator.sums import user_sums
 
 
@@ -50,3 +50,16 @@ def test_the_seed_decides_everything():
     first, again, other = (np.concatenate(simulate(Scenario(users=50), seed).searches) for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+def test_lapsed_users_search_only_in_the_history():
+    behaviour = simulate(Scenario(users=4_000, traffic=Traffic(lapsed_users=0.3)), seed=1)
+    searches = behaviour.searches
+    assert len(set(searches.user)) == 4_000
+    assert len(set(searches.user[searches.time >= 0])) == pytest.approx(2_800, abs=100)
+
+
+def test_empty_rankings_trigger_nothing():
+    searches = simulate(Scenario(users=1_000, trigger_log="rankings"), seed=1).searches
+    assert searches.zero_results.any()
+    assert not searches.triggered[searches.zero_results].any()
