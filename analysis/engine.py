@@ -110,4 +110,6 @@ def connect(scratch: Path | None = None) -> Iterator[Engine]:
             "autoinstall_known_extensions": False,
         }
         with duckdb.connect(config=config) as connection:
+            # DuckDB would draw it on standard output, in the middle of any JSON.
+            connection.execute("SET enable_progress_bar = false")
             yield Engine(connection)
