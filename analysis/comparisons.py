@@ -1,6 +1,5 @@
 """A metric's arms in one scope, turned into comparisons with the control."""
 
-import dataclasses
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,16 +10,13 @@ from analysis.evidence import Observed
 from analysis.result import Comparison, Interval, Relative
 from analysis.stats.adjustment import adjusted, unadjusted
 from analysis.stats.estimates import Effect, Estimate, Unavailable, difference, relative_interval
+from analysis.stats.guards import Arm, guarded
 from analysis.stats.sequential import ONE_LOOK, widened
 from assignment.metrics import Metric
 from assignment.plan import Plan
 
 ENOUGH_USERS = 300
 ENOUGH_WITH_EVENT = 100
-# An event is rare in an arm when fewer users than this have it, and under a tenth of them.
-RARE = 50
-# An amount that most users lack, such as revenue, is skewed. Equal arms cancel the skew; a small arm needs this many.
-SPARSE = 1_000
 EMPTY_DENOMINATORS = {
     "searches": "no search has been counted",
     "sessions": "no session has been counted",
@@ -41,32 +37,34 @@ class Arms:
     observed: Observed
     # What the scope's users are called.
     users: str
+    # Whether most of those users may have nothing to count, so that their number says little.
+    sparse: bool = False
 
     @cached_property
     def estimates(self) -> list[Estimate | None]:
         found = self.observed.quantiles or (unadjusted if self.plan.plain else adjusted)(self.observed.moments)
         return [estimate if estimate and math.isfinite(estimate.value) else None for estimate in found]
 
-    def pair(self, arm: int) -> tuple[Estimate, Estimate] | None:
+    @cached_property
+    def _pairs(self) -> dict[int, tuple[Estimate, Estimate] | None]:
+        return {arm: self._pair(arm) for arm in range(1, len(self.estimates))}
+
+    def _pair(self, arm: int) -> tuple[Estimate, Estimate] | None:
         control, treatment = self.estimates[0], self.estimates[arm]
         if not (control and treatment):
             return None
-        if not self.plan.plain and not self.metric.quantile and (self._is_thin(0, arm) or self._is_thin(arm, 0)):
-            return _at_least_pooled(control, treatment)
-        return control, treatment
-
-    def _is_thin(self, arm: int, other: int) -> bool:
-        """Whether an arm has too few users with the event for its own variance to be trusted."""
-        events, users = self.observed.users_with_event[arm], self.observed.moments[arm].count
-        lopsided = self.metric.unit != "rate" and 2 * users < self.observed.moments[other].count
-        return events < min(RARE, users / 10) or (lopsided and events < min(SPARSE, users / 2))
+        if self.plan.plain or self.metric.quantile:
+            return control, treatment
+        moments, events = self.observed.moments, self.observed.users_with_event
+        arms = Arm(control, moments[0], events[0]), Arm(treatment, moments[arm], events[arm])
+        return guarded(*arms, rate=self.metric.unit == "rate")
 
     def effect(self, arm: int) -> Effect | Unavailable:
-        pair = self.pair(arm)
+        pair = self._pairs[arm]
         return difference(*pair) if pair else Unavailable(self._nothing_to_count(arm if self.estimates[0] else 0))
 
     def approximate(self, arm: int) -> bool:
-        needs_events = self.metric.key == self.plan.primary_metric and self.metric.unit == "rate"
+        needs_events = self.sparse or (self.metric.key == self.plan.primary_metric and self.metric.unit == "rate")
         return any(
             self.observed.moments[place].count < ENOUGH_USERS
             or (needs_events and self.observed.users_with_event[place] < ENOUGH_WITH_EVENT)
@@ -102,7 +100,7 @@ class Arms:
         return round(total) if math.isfinite(total) else None
 
     def _relative(self, arm: int, absolute: Interval, critical: float) -> Relative | None:
-        pair = self.pair(arm)
+        pair = self._pairs[arm]
         if not pair or not pair[0].value or not math.isfinite(change := pair[1].value / pair[0].value - 1):
             return None
         ci = relative_interval(*pair, widening=critical / ONE_LOOK)
@@ -113,22 +111,11 @@ class Arms:
 
     def _nothing_to_count(self, arm: int) -> str:
         variant, moments = list(self.plan.split)[arm], self.observed.moments
-        if not moments[arm].count:
+        # A quantile's moments have only the users with a value.
+        if not moments[arm].count and not self.metric.quantile:
             return f"{variant} has no {self.users}"
-        if moments[arm].mean("denominator"):
+        if moments[arm].total("denominator"):
             return "the values are too large to compute with"
-        reason = EMPTY_DENOMINATORS.get(self.metric.denominator, "the denominator is zero")
+        otherwise = "no value has been logged" if self.metric.quantile else "the denominator is zero"
+        reason = EMPTY_DENOMINATORS.get(self.metric.denominator, otherwise)
         return f"{reason} in {variant}" if any(other.mean("denominator") for other in moments) else reason
-
-
-def _at_least_pooled(control: Estimate, treatment: Estimate) -> tuple[Estimate, Estimate]:
-    """An arm that happens to see few of a rare event also seems to have little variance, which would fake certainty."""
-    if control.variance is None or treatment.variance is None:
-        return control, treatment
-    pooled = (control.variance * control.users**2 + treatment.variance * treatment.users**2) / (
-        control.users + treatment.users
-    )
-    return (
-        dataclasses.replace(control, variance=max(control.variance, pooled / control.users)),
-        dataclasses.replace(treatment, variance=max(treatment.variance, pooled / treatment.users)),
-    )

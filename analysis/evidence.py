@@ -6,7 +6,7 @@ Every list has one item a variant, in the plan's order.
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from analysis.result import Check, DataCounts, Scope
+from analysis.result import Check, DataCounts, Scope, Subset
 from analysis.stats.estimates import Estimate
 from analysis.stats.moments import Moments
 
@@ -32,7 +32,8 @@ class Evidence:
     # The expected shares, where ramps make them differ from the plan's present split.
     split: dict[str, float] | None = None
     # By scope, then metric. With no trigger there is only "all". An analyst's metric has no scope "search".
-    observed: dict[Scope, dict[str, Observed]]
+    # "later" has only the primary metric, and only if that is per search.
+    observed: dict[Subset, dict[str, Observed]]
     data: DataCounts = field(default_factory=DataCounts)
 
     # The time of a live refresh. A file has none, and is one look.

@@ -8,10 +8,19 @@ from analysis.engine import Columns, Engine
 from analysis.event_sums import EventSums
 from analysis.evidence import Observed
 from analysis.observing import Sides, observe_metrics, observe_quantile
-from analysis.result import Scope
+from analysis.result import Subset
 from analysis.searches import DAY
 from analysis.stats.observations import History, covariates
-from analysis.sums import SCOPE_SEARCHES, SEARCH_SUMS, Frame, build_history, build_sessions, frame_of, history_table
+from analysis.sums import (
+    SCOPE_SEARCHES,
+    SEARCH_SUMS,
+    Frame,
+    build_history,
+    build_sessions,
+    frame_of,
+    history_table,
+    metrics_in,
+)
 from assignment.metrics import Metric
 from assignment.plan import Plan
 
@@ -25,10 +34,10 @@ class Sums:
         self.engine, self.plan = engine, plan
         self._built: set[object] = set()
 
-    def frame(self, metric: Metric, scope: Scope) -> Frame:
+    def frame(self, metric: Metric, scope: Subset) -> Frame:
         frame = frame_of(metric, scope)
-        source: Scope = "all" if "sessions_all" in frame.sessions else scope
-        if source not in self._built:
+        source: Subset = "all" if "sessions_all" in frame.sessions else scope
+        if source != "later" and source not in self._built:
             self._built.add(source)
             build_sessions(self.engine, source)
         return frame
@@ -39,19 +48,19 @@ class Sums:
             build_history(self.engine, triggered, self.plan.thresholds.satisfied_seconds)
         return history_table(triggered)
 
-    def observed(self, scope: Scope, arms: int | None = None) -> dict[str, Observed]:
+    def observed(self, scope: Subset, arms: int | None = None) -> dict[str, Observed]:
         arms = arms or len(self.plan.split)
         found = self.ratios(scope, groups=arms)
-        for metric in self._metrics(scope):
+        for metric in metrics_in(self.plan, scope):
             if metric.quantile:
                 values = f"SELECT arm AS grp, usr, x FROM ({self.values(metric, scope)})"
                 found[metric.key] = observe_quantile(self.engine, values, metric.quantile, arms)
         return found
 
-    def ratios(self, scope: Scope, group: str = "arm", groups: int | None = None) -> dict[str, Observed]:
+    def ratios(self, scope: Subset, group: str = "arm", groups: int | None = None) -> dict[str, Observed]:
         """All but the quantiles. `group` is an SQL expression over `usr` and `arm`, from 0 to `groups` - 1."""
         by_frame: dict[Frame, dict[str, Sides]] = defaultdict(dict)
-        for metric in self._metrics(scope):
+        for metric in metrics_in(self.plan, scope):
             if not metric.quantile:
                 by_frame[self.frame(metric, scope)][metric.key] = self.sides(metric)
         found: dict[str, Observed] = {}
@@ -59,10 +68,6 @@ class Sums:
             users = self._per_user(frame, sides.values(), f"CAST({group} AS INTEGER) AS grp")
             found |= observe_metrics(self.engine, users, sides, groups or len(self.plan.split), self._shared_covariates)
         return found
-
-    def _metrics(self, scope: Scope) -> list[Metric]:
-        # An analyst's events are not tied to a search.
-        return [metric for metric in self.plan.metrics if scope != "search" or not metric.top]
 
     def sides(self, metric: Metric) -> Sides:
         top = self._events.column(metric, "top") or metric.numerator
@@ -90,7 +95,7 @@ class Sums:
     def _events(self) -> EventSums:
         return EventSums(self.engine, self.plan.metrics)
 
-    def values(self, metric: Metric, scope: Scope) -> str:
+    def values(self, metric: Metric, scope: Subset) -> str:
         """A query of `usr`, `arm` and `x`, the single values that a quantile is taken over."""
         if metric.top:
             return self._events.values(metric, scope != "all")

@@ -17,7 +17,7 @@ from analysis.judge import judge
 from analysis.result import Monitoring, Result, Scope
 from analysis.scopes import choose_scope, scope_of
 from analysis.searches import DAY, Progress, attach_events, build_search_facts
-from analysis.sums import USER_SUMS
+from analysis.sums import USER_SUMS, subsets_of
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
 from assignment.plan import Plan, Thresholds
 
@@ -91,7 +91,6 @@ def user_sums(files: Sequence[str], plan: Plan, cutoff: datetime | None = None) 
 def _gather(sums: Sums, cutoff: datetime | None, rejected: int) -> Evidence:
     engine, arms = sums.engine, len(sums.plan.split)
     triggered = sums.plan.trigger is not None and not sums.plan.plain
-    scopes: list[Scope] = ["all", "user", "search"] if triggered else ["all"]
     steps = {step: census.users_where(engine, test, arms) for step, test in census.CLEANING_STEPS.items()}
     counted = list(census.CLEANING_STEPS.values())[-1]
     days = census.users_by(engine, f"CAST(floor(start_ts / {DAY}) AS INTEGER)", "users", arms)
@@ -102,7 +101,7 @@ def _gather(sums: Sums, cutoff: datetime | None, rejected: int) -> Evidence:
         if triggered
         else None,
         split=census.expected_users(engine, sums.plan) if sums.plan.ramps else None,
-        observed={scope: sums.observed(scope) for scope in scopes},
+        observed={scope: sums.observed(scope) for scope in subsets_of(sums.plan)},
         data=census.data_counts(engine, rejected),
         cutoff=cutoff,
         first_exposure=first_exposure,

@@ -9,6 +9,8 @@ from analysis.stats.looks import Look
 from assignment.metrics import Metric
 
 Scope = Literal["all", "user", "search"]
+# Searches that sums are gathered over: a scope's, or the later ones, which are in scope `user` and not triggered.
+Subset = Literal[Scope, "later"]
 Decision = Literal["ship", "keep_running", "no_gain", "stop", "invalid"]
 Role = Literal["primary", "guardrail", "secondary"]
 Safety = Literal["safe", "unproven", "harmed"]
@@ -68,6 +70,8 @@ class MetricRow(Comparison, frozen=True, kw_only=True):
     cap: float | None = None
     overall: Overall | None = None
     user_scope: Comparison | None = None
+    # For a per-search primary metric in scope `search`: the untriggered searches after a user's first triggered one.
+    later_searches: Comparison | None = None
 
 
 class SegmentRow(Comparison, frozen=True, kw_only=True):

@@ -18,6 +18,7 @@ RATE_MARGIN = 0.01
 # While intervals are approximate, harm needs this many users in each arm and ten times the usual evidence.
 FEWEST_USERS_FOR_HARM = 30
 APPROXIMATE_ALPHA = ALPHA / 10
+TRIGGERED_USERS = "users with a triggered search"
 
 
 def direction(metric: Metric) -> int:
@@ -28,6 +29,18 @@ def direction(metric: Metric) -> int:
 def safety_view(row: MetricRow) -> Comparison:
     """Safety is judged where spillover shows."""
     return row.user_scope or row
+
+
+def excludes_loss(found: Comparison, sign: int, size: float | None) -> bool:
+    return found.ci is not None and all(bound * sign > -(size or 0) for bound in found.ci)
+
+
+def _may_be_offset(row: MetricRow, sign: int) -> bool:
+    """Whether a loss on later searches could cancel the gain on triggered ones, which scope `user` would hide."""
+    later = row.later_searches
+    if later is None or excludes_loss(safety_view(row), sign, 0):
+        return False
+    return later.approximate or not excludes_loss(later, sign, row.margin)
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,7 @@ class Table:
     def arms(self, metric: Metric, scope: Scope | None = None) -> Arms:
         scope = scope_of(self.evidence, metric.key, scope or self.scope)
         if (metric.key, scope) not in self._arms:
-            users = "users" if scope == "all" else "users with a triggered search"
+            users = "users" if scope == "all" else TRIGGERED_USERS
             self._arms[metric.key, scope] = Arms(self.plan, metric, self.evidence.observed[scope][metric.key], users)
         return self._arms[metric.key, scope]
 
@@ -80,7 +93,14 @@ class Table:
             cap=arms.observed.cap,
             overall=None if scope == "all" or metric.quantile else self._overall(found, metric, scope),
             user_scope=self.arms(metric, "user").compare(arm, critical) if scope == "search" else None,
+            later_searches=self._later(metric, arm, critical) if scope == "search" else None,
         )
+
+    def _later(self, metric: Metric, arm: int, critical: float) -> Comparison | None:
+        observed = self.evidence.observed.get("later", {}).get(metric.key)
+        if observed is None:
+            return None
+        return Arms(self.plan, metric, observed, TRIGGERED_USERS, sparse=True).compare(arm, critical)
 
     def _overall(self, found: Comparison, metric: Metric, scope: Scope) -> Overall | None:
         share = traffic_share(self.evidence, metric.key, scope)
@@ -161,4 +181,4 @@ def _safety(row: MetricRow, sign: int) -> Safety | None:
     if view.ci is None:
         silent = view.value == view.control_value
         return None if silent and row.role == "guardrail" else "unproven"
-    return "safe" if all(bound * sign > -(row.margin or 0) for bound in view.ci) else "unproven"
+    return "safe" if excludes_loss(view, sign, row.margin) and not _may_be_offset(row, sign) else "unproven"

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from analysis.engine import Engine
-from analysis.result import Scope
+from analysis.result import Subset
 from analysis.searches import DAY, SECOND
 from assignment.metrics import Metric
+from assignment.plan import Plan
 
 HISTORY_DAYS = 28
 
@@ -42,7 +43,12 @@ USER_SUMS = {name: f"sum({name})" for name in (*SEARCH_SUMS, *SESSION_SUMS)} | {
     "users": "1",
     "returned": "max(day) > min(day)",
 }
-SCOPE_SEARCHES: dict[Scope, str] = {"all": "true", "user": "since_trigger", "search": "triggered"}
+SCOPE_SEARCHES: dict[Subset, str] = {
+    "all": "true",
+    "user": "since_trigger",
+    "search": "triggered",
+    "later": "since_trigger AND NOT triggered",
+}
 
 
 class Frame(NamedTuple):
@@ -62,15 +68,31 @@ class Frame(NamedTuple):
         return f"SELECT usr, arm, {columns} FROM {joined} GROUP BY usr, arm"
 
 
-def frame_of(metric: Metric, scope: Scope) -> Frame:
+def subsets_of(plan: Plan) -> list[Subset]:
+    return ["all", "user", "search", "later"] if plan.trigger and not plan.plain else ["all"]
+
+
+def metrics_in(plan: Plan, scope: Subset) -> list[Metric]:
+    # An analyst's events are not tied to a search.
+    metrics = [metric for metric in plan.metrics if scope in ("all", "user") or not metric.top]
+    if scope == "later":
+        return [metric for metric in metrics if metric.key == plan.primary_metric and metric.denominator in SEARCH_SUMS]
+    return metrics
+
+
+def frame_of(metric: Metric, scope: Subset) -> Frame:
     """In scope `search`, a metric of sessions or users takes whole those that have a triggered search."""
+    if scope == "later":
+        # It serves one metric, so it is not worth a table of every sum.
+        sums = ", ".join(f"{SEARCH_SUMS[name]} AS {name}" for name in (metric.numerator, metric.denominator))
+        return Frame(True, f"(SELECT usr, {sums} FROM counted_searches WHERE {SCOPE_SEARCHES[scope]} GROUP BY usr)")
     if scope != "search" or metric.denominator in SEARCH_SUMS:
         return Frame(scope != "all", f"sessions_{scope}")
     whole_sessions = metric.denominator in SESSION_SUMS
     return Frame(True, "(SELECT * FROM sessions_all WHERE triggered)" if whole_sessions else "sessions_all")
 
 
-def build_sessions(engine: Engine, scope: Scope) -> None:
+def build_sessions(engine: Engine, scope: Subset) -> None:
     sums = SEARCH_SUMS | ({} if scope == "search" else SESSION_SUMS)
     engine.run(f"""
         CREATE OR REPLACE TABLE sessions_{scope} AS

@@ -7,8 +7,8 @@ from analysis.comparisons import ENOUGH_USERS, ENOUGH_WITH_EVENT
 from analysis.health import INVALIDATING
 from analysis.monitoring import POWER_Z, WEEK
 from analysis.presentation import numbers
-from analysis.result import Check, Comparison, MetricRow, Result, Verdict
-from analysis.rows import direction, safety_view
+from analysis.result import Check, Comparison, MetricRow, Result, Subset, Verdict
+from analysis.rows import direction, excludes_loss, safety_view
 from analysis.stats.sequential import ONE_LOOK
 from assignment.plan import Plan
 
@@ -16,6 +16,12 @@ CLICKBAIT = (
     "People click more but are satisfied less often, so the results may look better than they are. "
     "Read some of the changed result lists."
 )
+WHERE: dict[Subset, str] = {
+    "search": " on triggered searches",
+    "later": " on later, untriggered searches",
+    "user": " from users' first triggered search on",
+    "all": "",
+}
 
 
 def verdicts(result: Result, plan: Plan) -> dict[str, Verdict]:
@@ -126,11 +132,18 @@ class _Case:
         view = safety_view(row)
         if view.ci is None:
             return view.unavailable or ""
+        if row.later_searches and excludes_loss(view, direction(self.result.definitions[row.metric]), row.margin):
+            later = row.later_searches
+            few = later.ci is None or later.approximate
+            doubt = "there are too few later, untriggered searches to judge" if few else self._allows_loss(row, later)
+            return f"{doubt}, and {self._change(row, view)} is no clear gain"
+        return self._allows_loss(row, view)
+
+    def _allows_loss(self, row: MetricRow, view: Comparison) -> str:
         if row.margin is None:
             return f"it has no margin, and {self._change(row, view)} allows a loss"
-        return (
-            f"{self._change(row, view)} allows a loss beyond its margin of {self._format(row, view).margin(row.margin)}"
-        )
+        margin = self._format(row, view).margin(row.margin)
+        return f"{self._change(row, view)} allows a loss beyond its margin of {margin}"
 
     def _guardrails(self) -> list[str]:
         guardrails = self.deciding[1:]
@@ -154,6 +167,6 @@ class _Case:
         return numbers.format_for(view, self.result.definitions[row.metric].unit)
 
     def _change(self, row: MetricRow, view: Comparison) -> str:
-        where = {"search": " on triggered searches", "user": " from users' first triggered search on", "all": ""}
+        subset: Subset = row.scope if view is row else "later" if view is row.later_searches else "user"
         written = self._format(row, view)
-        return f"{written.delta(view.delta)} ({written.interval(view.ci)}){where[row.scope if view is row else 'user']}"
+        return f"{written.delta(view.delta)} ({written.interval(view.ci)}){WHERE[subset]}"

@@ -12,6 +12,7 @@ from analysis.stats.observations import observe
 from analysis.stats.power import Design, Hurdle, users_needed
 from analysis.stats.sequential import sample_inflation
 from calibration.evidence import Sample, gather
+from calibration.planner import model_of
 from calibration.population import Cohort, Population
 from calibration.world import PRIMARY, World
 from tiebreak.simulator.behaviour import simulate
@@ -46,6 +47,20 @@ def sensitivity(users: int) -> None:
     costs = ", ".join(f"{sample_inflation(days) - 1:.1%} over {days} days" for days in (7, 14, 28))
     title = f"Times fewer users than the plain test, for 80% power at {EFFECT:+} on triggered searches (simulated)"
     Console(highlight=False, width=120).print(title, table, f"Daily looks add to the users: {costs}.", sep="\n")
+    click.echo(_to_ship(World()))
+
+
+def _to_ship(world: World) -> str:
+    """What safety adds to the win, by the planner. It measures a simulated history of its own."""
+    model = model_of(world, world.plan(mde=EFFECT))
+    hurdles = model.hurdles(EFFECT, world.days)
+    parts = {
+        "the win alone": hurdles[:1],
+        "with safety in scope user": [hurdle for hurdle in hurdles if not hurdle.name.endswith(":later")],
+        "with later searches too": hurdles,
+    }
+    sizes = ", ".join(f"{name} {users_needed(part, model.design):,.0f}" for name, part in parts.items())
+    return f"Users to ship at 20% triggered, with daily looks and the default guardrails: {sizes}."
 
 
 def needed(people: Population) -> dict[str, float]:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.evidence import Evidence, Observed
-from analysis.result import Scope
 from analysis.stats import capping, quantiles
 from analysis.stats.estimates import Estimate
 from analysis.stats.moments import Floats, Moments
 from analysis.stats.observations import observe
-from analysis.sums import SEARCH_SUMS
+from analysis.sums import SEARCH_SUMS, metrics_in, subsets_of
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY, Metric
 from assignment.plan import Plan
 from calibration.population import Cohort, Population
@@ -31,15 +30,14 @@ class Sample(NamedTuple):
 def gather(samples: Sequence[Sample], plan: Plan, until: int, live: bool = False) -> Evidence:
     """All up to so many milliseconds from the start. It leaves out the breakdowns, on which no verdict depends."""
     triggered = plan.trigger is not None and not plan.plain
-    scopes: list[Scope] = ["all", "user", "search"] if triggered else ["all"]
-    cohorts = {scope: [Cohort(*sample, scope, until) for sample in samples] for scope in scopes}
+    cohorts = {scope: [Cohort(*sample, scope, until) for sample in samples] for scope in subsets_of(plan)}
     start = samples[0].population.behaviour.scenario.start
     end = start + timedelta(milliseconds=until)
     return Evidence(
         users=[len(cohort.users) for cohort in cohorts["all"]],
         triggered_users=[len(cohort.users) for cohort in cohorts["user"]] if triggered else None,
         observed={
-            scope: {m.key: _observed(arms, m, plan.plain) for m in plan.metrics if scope != "search" or not m.top}
+            scope: {m.key: _observed(arms, m, plan.plain) for m in metrics_in(plan, scope)}
             for scope, arms in cohorts.items()
         },
         cutoff=end if live else None,

@@ -26,13 +26,14 @@ HISTORY_USERS = 30_000
 
 def planned(world: World, plan: Plan) -> Plan:
     """The plan with the users that it needs for 80% power at its `mde`, in the world's days."""
-    model = Model(
-        plan,
-        Question.model_validate({}),
-        _profile(World(traffic=world.traffic, days=world.days, trigger=world.trigger)),
-    )
+    model = model_of(world, plan)
     users = users_needed(model.hurdles(plan.mde or 0, world.days), model.design)
     return replace(plan, planned_users=math.ceil(users))
+
+
+def model_of(world: World, plan: Plan) -> Model:
+    untreated = World(traffic=world.traffic, days=world.days, trigger=world.trigger)
+    return Model(plan, Question.model_validate({}), _profile(untreated))
 
 
 @cache

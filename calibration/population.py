@@ -9,7 +9,7 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 
 from analysis.gather import EARLIER
-from analysis.result import Scope
+from analysis.result import Subset
 from analysis.stats.moments import Floats
 from analysis.stats.observations import History, covariates
 from analysis.sums import HISTORY_DAYS
@@ -21,6 +21,7 @@ from tiebreak.simulator.truth import rows_in_scope, unit_of
 from tiebreak.simulator.users import DAY_MS, earliest
 
 SIZE = 60_000
+TRIGGERED: tuple[Subset, ...] = ("user", "search", "later")
 HISTORY_MS = HISTORY_DAYS * DAY_MS
 # Longer than any experiment, so that one integer orders searches by user and then by time.
 _STRIDE_MS = 1_000 * DAY_MS
@@ -35,14 +36,17 @@ class Ledger:
     def __init__(self, behaviour: Behaviour, counted: np.ndarray) -> None:
         self._rows = np.flatnonzero(counted)
         self._keys = behaviour.searches.user[self._rows] * _STRIDE_MS + behaviour.searches.time[self._rows]
-        self._firsts = np.searchsorted(self._keys, np.arange(len(behaviour.users.number)) * _STRIDE_MS)
+        starts = np.arange(len(behaviour.users.number)) * _STRIDE_MS
+        self._firsts = np.searchsorted(self._keys, starts)
         self._running = {
             name: np.append(0.0, np.cumsum(part)) for name, part in summands(behaviour, self._rows).items()
         }
+        # Every experiment looks at the same times.
+        self._ends = cache(lambda until: np.searchsorted(self._keys, starts + until))
 
     def sums(self, users: np.ndarray, until: int) -> Sums:
         first, end = self._span(users, until)
-        return lambda name: self._running[name][end] - self._running[name][first]
+        return lambda name: self._running[name].take(end) - self._running[name].take(first)
 
     def searches(self, users: np.ndarray, until: int) -> tuple[np.ndarray, np.ndarray]:
         """Each counted search's row in the behaviour, and its user's place in `users`."""
@@ -51,7 +55,7 @@ class Ledger:
         return self._rows[np.arange(len(owner)) + (end - np.cumsum(end - first))[owner]], owner
 
     def _span(self, users: np.ndarray, until: int) -> tuple[np.ndarray, np.ndarray]:
-        return self._firsts[users], np.searchsorted(self._keys, users * _STRIDE_MS + until)
+        return self._firsts[users], self._ends(until)[users]
 
 
 class Population:
@@ -60,12 +64,12 @@ class Population:
         self.size, self.end = len(behaviour.users.number), behaviour.scenario.days * DAY_MS
         searches, during = behaviour.searches, behaviour.searches.time >= 0
         exposure, trigger = earliest(searches.user[during], searches.time[during], self.size), behaviour.first_trigger()
-        self.entry: dict[Scope, Floats] = {"all": exposure, "user": trigger, "search": trigger}
-        at_exposure, at_trigger = self._before(exposure), self._before(trigger)
-        self.history: dict[Scope, dict[str, Floats]] = {"all": at_exposure, "user": at_trigger, "search": at_trigger}
-        self._ledgers: dict[tuple[Scope, str | None], Ledger] = {}
+        self.entry: dict[Subset, Floats] = {"all": exposure, **dict.fromkeys(TRIGGERED, trigger)}
+        self.history: dict[Subset, dict[str, Floats]] = {"all": self._before(exposure)}
+        self.history |= dict.fromkeys(TRIGGERED, self._before(trigger))
+        self._ledgers: dict[tuple[Subset, str | None], Ledger] = {}
 
-    def ledger(self, scope: Scope, metric: Metric) -> Ledger:
+    def ledger(self, scope: Subset, metric: Metric) -> Ledger:
         key = scope, unit_of(metric, scope)
         if key not in self._ledgers:
             self._ledgers[key] = Ledger(self.behaviour, rows_in_scope(self.behaviour, scope, metric))
@@ -87,7 +91,7 @@ class Population:
 class Cohort:
     """Those of some users who have entered a scope by a time, and what they have done in it."""
 
-    def __init__(self, population: Population, users: np.ndarray, scope: Scope, until: int) -> None:
+    def __init__(self, population: Population, users: np.ndarray, scope: Subset, until: int) -> None:
         self._population, self._scope, self._until = population, scope, until
         self.users = users[population.entry[scope][users] < until]
         self._sums = cache(lambda ledger: cache(ledger.sums(self.users, until)))
@@ -96,7 +100,7 @@ class Cohort:
         return self._sums(self._population.ledger(self._scope, metric))
 
     def history(self, name: str) -> Floats:
-        return self._population.history[self._scope][name][self.users]
+        return self._population.history[self._scope][name].take(self.users)
 
     def values(self, metric: Metric) -> tuple[Floats, np.ndarray]:
         """A quantile's single values, and the user of each."""

@@ -62,7 +62,7 @@ class Forecast(Part, frozen=True, kw_only=True):
     users_per_variant: int | None = None
     # Left out if unknown, or over a year.
     days: int | None = None
-    # What asks for the most users: a metric's key, the primary's with ":safety", or "minimum".
+    # What asks for the most users: a metric's key, the primary's with ":safety" or ":later", or "minimum".
     binding: str | None = None
     # The guardrails that could not be measured, and so were not planned for.
     unplanned: list[str] = []

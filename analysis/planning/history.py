@@ -13,11 +13,12 @@ from analysis.evidence import Observed
 from analysis.gather import Sums
 from analysis.pipeline import searches_of
 from analysis.planning.profile import Profile, Spread, Spreads, Window, verdict_scope, with_savings_of
-from analysis.result import Scope
+from analysis.result import Subset
 from analysis.searches import Progress, microseconds
 from analysis.stats.adjustment import adjusted
 from analysis.stats.estimates import ratio
 from analysis.stats.moments import Floats
+from analysis.sums import metrics_in
 from assignment.plan import Plan
 
 WEEKS = (1, 2, 3, 4, 6, 8, 12)
@@ -69,25 +70,27 @@ def _lengths(span: int) -> list[int]:
 
 def _spreads(engine: Engine, plan: Plan, users: int) -> Spreads:
     sums = Sums(engine, plan)
-    scopes: tuple[Scope, ...] = ("all", "user", "search") if plan.trigger else ("all",)
+    scopes: list[Subset] = ["all", "user", "search"] if plan.trigger else ["all"]
+    if plan.trigger and metrics_in(plan, "later"):
+        scopes.append("later")
     spreads: Spreads = {
         scope: {key: spread for key, seen in sums.observed(scope, arms=1).items() if (spread := _spread(seen, users))}
         for scope in scopes
     }
     if deciding := verdict_scope(spreads, plan.primary_metric):
-        guarded: Scope = "user" if plan.trigger else "all"
-        grouped = {scope: sums.ratios(scope, f"usr % {GROUPS}", GROUPS) for scope in {deciding, guarded}}
+        guarded = [scope for scope in scopes if scope in ("user", "later")] or scopes
+        grouped = {scope: sums.ratios(scope, f"usr % {GROUPS}", GROUPS) for scope in {deciding, *guarded}}
         # A quantile has no group moments, and is taken to move with nothing.
-        if plan.primary_metric not in grouped[deciding]:
-            return spreads
-        primary = _errors(grouped[deciding][plan.primary_metric])
-        spreads[guarded] = {
-            key: replace(spread, correlation=_correlation(primary, _errors(grouped[guarded][key])))
-            if key in grouped[guarded]
-            else spread
-            for key, spread in spreads[guarded].items()
-        }
+        if primary := grouped[deciding].get(plan.primary_metric):
+            spreads |= {scope: _correlated(spreads[scope], grouped[scope], _errors(primary)) for scope in guarded}
     return spreads
+
+
+def _correlated(spreads: dict[str, Spread], grouped: dict[str, Observed], primary: Floats) -> dict[str, Spread]:
+    return {
+        key: replace(spread, correlation=_correlation(primary, _errors(grouped[key]))) if key in grouped else spread
+        for key, spread in spreads.items()
+    }
 
 
 def _spread(observed: Observed, users: int) -> Spread | None:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from analysis.planning.profile import Profile, Spread, Spreads, verdict_scope
 from analysis.planning.question import Question
-from analysis.result import Scope
+from analysis.result import Scope, Subset
 from analysis.stats import power
 from analysis.stats.power import Design, Hurdle
 from assignment.metrics import Metric
@@ -84,6 +84,8 @@ class Model:
         if scope == "search" and self.profile:
             gain = self.diluted(effect, spreads, "user")
             hurdles.append(self._safety(self.primary.key, own_margin + gain, guarded))
+            if "later" in spreads:
+                hurdles.append(self._not_offset(own_margin, gain, spreads))
         default = effect if self.primary.unit == "rate" else RATE_MARGIN
         return hurdles + [self._safety(key, margins[key] or default, guarded) for key in margins if key in guarded]
 
@@ -123,6 +125,15 @@ class Model:
         name = f"{key}:safety" if key == self.primary.key else key
         return Hurdle(name, distance, spreads[key].adjusted, correlation=correlation)
 
+    def _not_offset(self, margin: float, gain: float, spreads: Spreads) -> Hurdle:
+        """A gain in scope `user`, or else the later, untriggered searches shown safe."""
+        key, split = self.primary.key, self.design.split
+        net_gain = replace(self._safety(key, gain, spreads["user"]), name=f"{key}:later")
+        if key not in spreads["later"]:
+            return net_gain
+        fewest = ENOUGH_WITH_EVENT / spreads["later"][key].with_event * sum(split) / min(split)
+        return replace(net_gain, otherwise=replace(self._safety(key, margin, spreads["later"]), fewest_users=fewest))
+
     @cached_property
     def _assumed(self) -> Spreads:
         """One search a user. A rate with a margin of its own is taken to be as noisy as a rate can be."""
@@ -130,7 +141,7 @@ class Model:
         strict = [g.metric for g in self.plan.guardrails if g.margin and self.metrics[g.metric].unit == "rate"]
         known = dict.fromkeys(strict, (0.5, 0.25)) | {self.primary.key: (baseline, variance)}
         rate = self.question.trigger_rate or 1
-        shares: dict[Scope, float] = {"all": 1, "user": rate, "search": rate} if self.plan.trigger else {"all": 1}
+        shares: dict[Subset, float] = {"all": 1, "user": rate, "search": rate} if self.plan.trigger else {"all": 1}
         return {
             scope: {
                 key: Spread(value, noise / share, noise / share, share, share, with_event=share * value)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analysis.result import Scope
+from analysis.result import Scope, Subset
 
 
 class Spread(Struct, frozen=True):
@@ -25,7 +25,7 @@ class Spread(Struct, frozen=True):
     correlation: float = 0
 
 
-Spreads = dict[Scope, dict[str, Spread]]
+Spreads = dict[Subset, dict[str, Spread]]
 
 
 class Window(Struct, frozen=True):

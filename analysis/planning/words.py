@@ -100,8 +100,10 @@ def _binding(answer: Forecast, model: Model) -> str:
         return "The size is set by the fewest users that a verdict can rest on."
     if answer.binding == answer.metric:
         return f"The hardest part is showing the gain in {model.primary.label.lower()}."
-    label = model.metrics[answer.binding.removesuffix(":safety")].label.lower()
-    where = " over all that triggered users do" if model.plan.trigger else ""
+    key, _, part = answer.binding.partition(":")
+    label = model.metrics[key].label.lower()
+    triggered = " on later, untriggered searches" if part == "later" else " over all that triggered users do"
+    where = triggered if model.plan.trigger else ""
     return f"The hardest part is showing {label} safe{where}. A wider margin for it would need fewer users."
 
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from analysis.stats.moments import Moments
@@ -61,9 +60,9 @@ def ratio(moments: Moments, numerator: str, denominator: str) -> Estimate | None
     value = moments.mean(numerator) / size
     if moments.count < 2:
         return Estimate(value, None, moments.count)
-    gradient = np.array([1, -value]) / size
-    terms = moments.covariance([numerator, denominator]) * np.outer(gradient, gradient)
-    variance = 0.0 if terms.sum() <= ROUNDING * terms.trace() < math.inf else float(terms.sum())
+    own = moments.joint(numerator, numerator) + value * (value * moments.joint(denominator, denominator))
+    residual = own - 2 * value * moments.joint(numerator, denominator)
+    variance = 0.0 if residual <= ROUNDING * own < math.inf else residual / size / size
     return Estimate(value, variance / moments.count, moments.count)
 
 

@@ -26,7 +26,7 @@ class Moments:
             return cls.empty(names)
         # Shifting by the first user makes a constant column exactly zero, whatever its value.
         shifted = data - data[:, :1]
-        offsets = shifted.mean(axis=1)
+        offsets = shifted.sum(axis=1) / data.shape[1]
         shifted -= offsets[:, None]
         return cls(tuple(names), data.shape[1], data[:, 0] + offsets, shifted @ shifted.T)
 
@@ -58,10 +58,14 @@ class Moments:
         return Moments(tuple(columns), self.count, self.means[places], self.scatter[np.ix_(places, places)])
 
     def mean(self, name: str) -> float:
-        return float(self.means[self.names.index(name)])
+        return float(self.means.item(self.names.index(name)))
 
     def total(self, name: str) -> float:
         return self.mean(name) * self.count
+
+    def joint(self, first: str, second: str) -> float:
+        """The sample covariance of two columns, or the variance of one named twice. It needs two users."""
+        return float(self.scatter.item(self.names.index(first), self.names.index(second))) / (self.count - 1)
 
     def covariance(self, names: Sequence[str]) -> Floats:
         """The sample covariance matrix of these columns. It needs two users."""

@@ -27,6 +27,10 @@ class Hurdle:
     correlation: float = 0
     # Those that share the alpha: Holm's bar for a lone winner among several variants.
     comparisons: int = 1
+    # With fewer users in all, its interval does not count.
+    fewest_users: float = 0
+    # Another that will do in its place. Given the first hurdle's estimate, the two are taken to move as one.
+    otherwise: "Hurdle | None" = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ def chance(hurdles: Sequence[Hurdle], users: float, design: Design) -> float:
     The others are taken to be independent given the first. Metrics that move together for further reasons clear
     their hurdles together more often, so this errs on the low side.
     """
-    first, *others = (_headroom(hurdle, users, design) for hurdle in hurdles)
+    first = _headroom(hurdles[0], users, design)
+    others = [[(_headroom(way, users, design), way.correlation) for way in _ways(hurdle)] for hurdle in hurdles[1:]]
     alone = NORMAL.cdf(first)
     if not others or alone < 1e-9:
         return alone
@@ -55,7 +60,7 @@ def chance(hurdles: Sequence[Hurdle], users: float, design: Design) -> float:
     total = 0.0
     for node, weight in zip(_NODES, _WEIGHTS, strict=True):
         error = low + (high - low) * (node + 1) / 2
-        given = (_given(room, hurdle.correlation, error) for room, hurdle in zip(others, hurdles[1:], strict=True))
+        given = (max(_given(room, correlation, error) for room, correlation in ways) for ways in others)
         total += weight * NORMAL.pdf(error) * math.prod(given)
     return min(total * (high - low) / 2, alone)
 
@@ -74,7 +79,7 @@ def effect_found(
 
 def binding(hurdles: Sequence[Hurdle], users: float, design: Design) -> Hurdle:
     """The hurdle that is least likely to be cleared."""
-    return min(hurdles, key=lambda hurdle: _headroom(hurdle, users, design))
+    return min(hurdles, key=lambda hurdle: max(_headroom(way, users, design) for way in _ways(hurdle)))
 
 
 def rate_hurdle(name: str, baseline: float, change: float) -> Hurdle:
@@ -99,8 +104,14 @@ def smallest(enough: Callable[[float], bool], low: float, high: float) -> float 
     return high
 
 
+def _ways(hurdle: Hurdle) -> list[Hurdle]:
+    return [hurdle, hurdle.otherwise] if hurdle.otherwise else [hurdle]
+
+
 def _headroom(hurdle: Hurdle, users: float, design: Design) -> float:
     """How many standard errors the estimate is expected to lie beyond its critical value."""
+    if users < hurdle.fewest_users:
+        return -math.inf
     treated = hurdle.variance if hurdle.treated_variance is None else hurdle.treated_variance
     variance = (hurdle.variance / design.split[0] + treated / min(design.split[1:])) * sum(design.split)
     critical = -NORMAL.inv_cdf(design.alpha / hurdle.comparisons / 2)

@@ -69,7 +69,7 @@ def _splitters(sums: Sums) -> dict[str, Splitter]:
     return {
         metric.key: _quantile_splitter(sums, metric, metric.quantile)
         if metric.quantile
-        else partial(resplit.check_ratio, observed[metric.key].moments)
+        else partial(resplit.check_ratio, observed[metric.key], metric.unit == "rate")
         for metric in plan.metrics
     }
 

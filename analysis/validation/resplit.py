@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.evidence import Observed
 from analysis.stats import quantiles
 from analysis.stats.adjustment import adjusted
 from analysis.stats.estimates import ALPHA, Estimate, Unavailable, difference
+from analysis.stats.guards import Arm, guarded
 from analysis.stats.moments import Floats, Moments
 from analysis.validation.report import AATests, Status
 
@@ -35,10 +37,16 @@ def deal(treatment_share: float) -> Deals:
     return np.random.default_rng(0).random((SPLITS, GROUPS)) < treatment_share
 
 
-def check_ratio(groups: Sequence[Moments], treatment_share: float) -> AATests:
+def check_ratio(groups: Observed, rate: bool, treatment_share: float) -> AATests:
     deals = deal(treatment_share)
-    arms = zip(merged(groups, ~deals), merged(groups, deals), strict=True)
-    return _summarise(map(adjusted, arms), treatment_share, GROUP_LUCK)
+    sides = (zip(merged(groups.moments, side), side @ groups.users_with_event, strict=True) for side in (~deals, deals))
+    splits = (_ratio_arms(control, treatment, rate) for control, treatment in zip(*sides, strict=True))
+    return _summarise(splits, treatment_share, GROUP_LUCK)
+
+
+def _ratio_arms(control: tuple[Moments, int], treatment: tuple[Moments, int], rate: bool) -> Arms:
+    first, second = adjusted([control[0], treatment[0]])
+    return guarded(Arm(first, *control), Arm(second, *treatment), rate) if first and second else (first, second)
 
 
 def check_quantile(values: Floats, users: NDArray[np.uint64], p: float, treatment_share: float) -> AATests:

@@ -3,4 +3,4 @@
 from calibration.studies import coverage, decisions, looks
 from calibration.suite import Study
 
-STUDIES: list[Study] = [*coverage.STUDIES, *looks.STUDIES, *decisions.STUDIES]
+STUDIES: list[Study] = [*decisions.STUDIES, *coverage.STUDIES, *looks.STUDIES]

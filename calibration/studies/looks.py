@@ -52,5 +52,5 @@ STUDIES: list[Study] = [
     NoEffect("No effect: 28 daily looks, a plan and the default guardrails", World(days=28), USERS, guardrails=True),
     NoEffect("No effect: 28 daily looks and no plan", _UNTRIGGERED, None),
     NoEffect("No effect: 28 daily looks, long past a plan of half the users", _UNTRIGGERED, USERS // 2),
-    NoEffect("No effect: 48 hourly refreshes, with a plan", _UNTRIGGERED._replace(days=2), USERS, hours=1),
+    NoEffect("No effect: 72 hourly refreshes, with a plan", _UNTRIGGERED._replace(days=3), USERS, hours=1),
 ]

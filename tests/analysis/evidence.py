@@ -39,8 +39,8 @@ def scope(users, primary=(0.5, 0.5), guard=None, **others):
     return {key: value if isinstance(value, Observed) else rates(users, *value) for key, value in found.items()}
 
 
-def evidence_of(everything, day=None, user=None, search=None, **more):
-    scopes = {"all": everything, "user": user, "search": search}
+def evidence_of(everything, day=None, user=None, search=None, later=None, **more):
+    scopes = {"all": everything, "user": user, "search": search, "later": later}
     cutoff = None if day is None else START + timedelta(days=day)
     return Evidence(
         users=[moments.count for moments in everything[PRIMARY].moments],

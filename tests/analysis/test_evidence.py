@@ -12,7 +12,7 @@ from tests.analysis.logs import as_files, click, event, exposure, search
 from tiebreak.simulator.behaviour import simulate
 from tiebreak.simulator.events import render
 from tiebreak.simulator.logs import records
-from tiebreak.simulator.scenario import Arm, Effect, Scenario, Traffic
+from tiebreak.simulator.scenario import Arm, Effect, Scenario
 from tiebreak.simulator.sums import user_sums
 from tiebreak.simulator.truth import rows_in_scope
 
@@ -33,13 +33,11 @@ def totals(evidence, scope, metric=RATE):
 
 @pytest.mark.parametrize("kind", ["flag", "rankings"])
 def test_every_metric_in_every_scope_equals_the_simulators_sums(gather, kind):
-    # Two empty rankings do not differ, whatever the simulator's own flag says.
-    traffic = Traffic(zero_results=0.04 if kind == "flag" else 0)
-    behaviour = simulate(Scenario(experiment="ranker-v2", users=400, trigger_log=kind, traffic=traffic), seed=3)
+    behaviour = simulate(Scenario(experiment="ranker-v2", users=400, trigger_log=kind), seed=3)
     evidence = gather(records(render(behaviour)), replace(PLAN, trigger=Trigger(kind)))
     for scope, observed in evidence.observed.items():
         inside = (behaviour.users.arm == 1) & (np.isfinite(behaviour.first_trigger()) | (scope == "all"))
-        for metric in BUILT_IN.values():
+        for metric in [BUILT_IN[PLAN.primary_metric]] if scope == "later" else BUILT_IN.values():
             rows = rows_in_scope(behaviour, scope, metric)
             if metric.quantile:
                 values = behaviour.searches.latency_ms[rows & inside[behaviour.searches.user]]

@@ -74,9 +74,10 @@ def test_status_follows_the_row_and_means_better_not_larger(metric, delta, signi
 @pytest.mark.parametrize("show", [printed, page_text])
 def test_a_triggered_result_shows_every_scope_and_its_method(show):
     wider = Comparison(delta=0.004, ci=(0.001, 0.007), approximate=True)
+    later = Comparison(delta=-0.002, ci=(-0.007, 0.003))
     primary = row("satisfied_click_rate", 0.41, 0.012, 0.006, role="primary", scope="search", user_scope=wider)
     metrics = [
-        replace(primary, overall=Overall(0.0024, 0.0006, (0.0012, 0.0036))),
+        replace(primary, overall=Overall(0.0024, 0.0006, (0.0012, 0.0036)), later_searches=later),
         row("sessions_per_user", 2, 0, 0.1, cap=37),
     ]
     shown = result(
@@ -91,6 +92,8 @@ def test_a_triggered_result_shows_every_scope_and_its_method(show):
         "+0.40 pts",
         "≈ +0.10 to +0.70",
         "+0.24 pts",
+        "ater, untriggered",
+        "−0.70 to +0.30",
         "nine tenths",
         "frozen",
         "at 37",

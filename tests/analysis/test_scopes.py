@@ -3,7 +3,7 @@ import pytest
 
 from analysis.stats.moments import Moments
 from assignment.plan import Trigger
-from tests.analysis.evidence import decision, evidence_of, judged, plan_of, scope
+from tests.analysis.evidence import PRIMARY, decision, evidence_of, judged, plan_of, rates, scope
 
 PLAN = plan_of(trigger=Trigger("flag"))
 USUAL = {"searches": 10, "flagged_searches": 10, "triggered_searches": 2, "later_searches": 4, "later_satisfied": 2}
@@ -45,6 +45,27 @@ def test_harm_in_scope_user_stops_a_win_on_triggered_searches():
 
 def test_safety_is_judged_in_scope_user():
     assert decision(judged(triggered(user=scope(2000)), PLAN)) == "keep_running"
+
+
+@pytest.mark.parametrize(
+    ("net", "later", "expected", "words"),
+    [
+        # The margin is one point. Intervals reach 0.28 points to each side in scope `user`, and 0.44 at 100,000 users.
+        (0.5, rates(100_000, 0.5, 0.495), "ship", "improved"),
+        (0.5, rates(100_000, 0.5, 0.494), "keep_running", "on later, untriggered searches allows a loss beyond"),
+        (0.502, rates(100_000, 0.5, 0.485), "keep_running", "on later, untriggered searches allows a loss beyond"),
+        (0.503, rates(100_000, 0.5, 0.485), "ship", "improved"),
+        (0.5, rates(400, 0.05, 0.2), "keep_running", "too few later, untriggered searches"),
+        (0.5, rates(0, 0, 0), "keep_running", "too few later, untriggered searches"),
+        (0.52, rates(0, 0, 0), "ship", "improved"),
+    ],
+)
+def test_a_win_needs_later_searches_shown_safe_or_a_net_gain(net, later, expected, words):
+    user = scope(250_000, (0.5, net))
+    result = judged(triggered(user=user, later={PRIMARY: later}), PLAN)
+    assert decision(result) == expected
+    assert words in result.verdicts["b"].reason
+    assert [row.later_searches is not None for row in result.metrics] == [True, False]
 
 
 @pytest.mark.parametrize("moved", [{"triggered_searches": 2.5}, {"later_searches": 5}, {"later_satisfied": 1.5}])

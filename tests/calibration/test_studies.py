@@ -12,12 +12,9 @@ from calibration.suite import calibrate
 
 # By the cost of one experiment. A wrong method needs enough of them to be rejected.
 EXPERIMENTS = {Coverage: 100, PerSearchTest: 400, Power: 200, NoEffect: 40}
-KNOWN_MISS = pytest.mark.xfail(reason="a gain on triggered searches hides a loss on later ones", strict=True)
 
 
-@pytest.mark.parametrize(
-    "study", [pytest.param(s, id=s.title, marks=[KNOWN_MISS] * ("just over the margin" in s.title)) for s in STUDIES]
-)
+@pytest.mark.parametrize("study", STUDIES, ids=lambda study: study.title)
 def test_the_claims_hold(study):
     [(_, findings)] = calibrate([study], EXPERIMENTS.get(type(study), 25), seed=0)
     assert {finding.passed for finding in findings} == {True}, table(study.title, findings)

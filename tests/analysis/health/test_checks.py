@@ -18,7 +18,7 @@ NOW = datetime(2026, 3, 9, tzinfo=UTC)
 
 def failed(plan=PLAN, users=(4950, 4950), **fields):
     evidence = Evidence(users=list(users), observed={}, **fields)
-    found = checks(evidence, plan, sample_ratio(evidence, plan, False), [], "all")
+    found = checks(evidence, plan, sample_ratio(evidence, plan, False), "all")
     return [check.check for check in found if not check.passed]
 
 

@@ -93,3 +93,15 @@ def test_the_two_questions_agree(days):
     reach = answer(TRIGGERED, asked={"days": days}, **plan).detectable
     found = answer(TRIGGERED, mde=reach.mde, **plan)
     assert (found.days, found.planned_users) == (days, pytest.approx(reach.users, abs=2))
+
+
+@pytest.mark.parametrize(
+    ("variance", "with_event", "needed"), [(2, 1, 2 / 0.02**2), (50, 1, 0.8 / 0.008**2), (2, 1e-4, 0.8 / 0.008**2)]
+)
+def test_later_searches_must_be_safe_or_else_the_net_gain_shown(variance, with_event, needed):
+    """Either is so much harder than the win that it alone sets the size. The net gain is 0.02 / 2.5."""
+    user = {PRIMARY: Spread(0.4, 0.8, 0.8, weight=2.5, reach=0.5)}
+    spreads = TRIGGERED | {"user": user, "later": {PRIMARY: Spread(0.4, variance, variance, with_event=with_event)}}
+    found = answer(spreads, mde=0.02, trigger=Trigger("flag"))
+    assert found.binding == f"{PRIMARY}:later"
+    assert 1.01 < found.planned_users / (4 * needed * Z2) < 1.1

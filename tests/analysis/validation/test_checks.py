@@ -54,7 +54,7 @@ def test_the_checks_tell_sound_metrics_from_a_rare_one(analyst_client, monkeypat
     assert [tests.status for tests in rows["satisfied_click_rate"].aa] == ["ok", "ok"]
     assert rows["latency_p95"].aa[0].status == rows["low_rating"].aa[0].status == "ok"
     assert rows["zero_results_rate"].aa[0].status == "unavailable"
-    assert rows["refunded"].aa[1].status == "too_many"
+    assert rows["refunded"].aa[1].status == "too_few"
     for key, unit in (("satisfied_click_rate", "searches"), ("session_success_rate", "sessions")):
         found = rows[key].agreement
         assert (found.unit, found.pairs) == (unit, pytest.approx(USERS * SEARCHES, abs=3))
@@ -66,7 +66,7 @@ def test_the_checks_tell_sound_metrics_from_a_rare_one(analyst_client, monkeypat
     assert analyst_client.get("/metric-checks/progress/").headers["HX-Refresh"] == "true"
     update_metric(CustomMetric.objects.get(key="refunded"), {"window_hours": 1}, None)
     page = analyst_client.get("/metric-checks/")
-    assert "Refunded" in page.context["failing"]
+    assert (page.context["rows"][0][0].label, page.context["failing"]) == ("Refunded", [])
     assert "Refunded" in page.context["unchecked"]
     assert "Agrees" in page.text
 

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 
 from analysis.engine import connect
+from analysis.evidence import Observed
 from analysis.observing import observe_quantile
 from analysis.stats.moments import Moments
 from analysis.validation import resplit
@@ -15,8 +16,9 @@ def grouped(numerator):
     return [Moments.of(["numerator", "denominator"], columns[:, group::GROUPS]) for group in range(GROUPS)]
 
 
-def aa(numerator, share):
-    return resplit.check_ratio(grouped(numerator), share)
+def aa(numerator, share, rate=False):
+    events = [int((numerator[group::GROUPS] > 0).sum()) for group in range(GROUPS)]
+    return resplit.check_ratio(Observed(grouped(numerator), events), rate, share)
 
 
 @pytest.mark.parametrize("users", [300, 2500])
@@ -47,11 +49,16 @@ def test_a_normal_mean_passes():
     assert tests.histogram[0] == round(1000 * tests.false_positive_rate)
 
 
-def test_a_rare_event_fails_on_an_uneven_split():
-    """The small arm has none of 15 converters in 0.9 ** 15 of the splits, and t is then about the root of 15."""
-    tests = aa(np.arange(3000) < 15, 0.1)
-    assert tests.status == "too_many"
-    assert tests.false_positive_rate == pytest.approx(0.9**15, abs=0.04)
+def test_a_rare_event_is_guarded_as_in_an_experiment():
+    """The small arm has none of 15 converters in 0.9 ** 15 = 21% of the splits, where Welch's t is the root of 15."""
+    assert aa(np.arange(3000) < 15, 0.1, rate=True).false_positive_rate < 0.05
+
+
+def test_a_skewed_amount_is_guarded_on_an_uneven_split():
+    values = np.random.default_rng(6).lognormal(0, 2, 3000)
+    assert aa(values, 0.1).false_positive_rate < 0.05
+    # Taken for a rate, it gets Welch's test.
+    assert aa(values, 0.1, rate=True).status == "too_many"
 
 
 def test_one_dominant_user_makes_a_metric_too_cautious():
