@@ -1,5 +1,6 @@
 """The parts of a form that only collects text, and leaves a definition's validation to judge it."""
 
+import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -18,6 +19,19 @@ class NumberField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+class JsonField(forms.CharField):
+    def __init__(self, label: str, example: str) -> None:
+        widget = forms.TextInput({"placeholder": f"Optional: {example}", "spellcheck": "false"})
+        super().__init__(label=label, required=False, widget=widget)
+        self.example = example
+
+    def clean(self, value: Any) -> Any:
+        try:
+            return json.loads(super().clean(value) or "{}")
+        except (ValueError, RecursionError):
+            raise ValidationError(f"Should be JSON with double quotes, such as {self.example}.") from None
 
 
 def text(label: str, help_text: str = "", **attrs: str) -> forms.CharField:

@@ -5,12 +5,11 @@ from typing import Any
 
 import msgspec
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
 from assignment import plan
 from assignment.definition import MAX_GUARDRAILS, MAX_VARIANTS
-from assignment.fields import DefinitionForm, NumberField, choice, given, moment, text
+from assignment.fields import DefinitionForm, JsonField, NumberField, choice, given, moment, text
 from assignment.metrics import DEFAULT_GUARDRAILS, DEFAULT_PRIMARY
 from assignment.models import Layer, catalogue, metric_keys
 from assignment.rows import ConditionRows, Row, Rows, TargetingRows, condition_initial, targeting_initial
@@ -48,13 +47,7 @@ _TRIGGERS = [
 class VariantRow(Row):
     key = text("Key")
     weight = NumberField("Weight")
-    params = text("Parameters (JSON)", placeholder='Optional: {"ranker": "v2"}', spellcheck="false")
-
-    def clean_params(self) -> Any:
-        try:
-            return json.loads(self.cleaned_data["params"] or "{}")
-        except (ValueError, RecursionError):
-            raise ValidationError('Should be JSON with double quotes, such as {"ranker": "v2"}.') from None
+    params = JsonField("Parameters (JSON)", '{"ranker": "v2"}')
 
 
 class GuardrailRow(Row):

@@ -78,6 +78,11 @@ class _ConditionRows(Rows):
         return read(text.strip())
 
 
+class _AttributeRow(ClauseRow):
+    # Without the list that offers a search's fields.
+    field = forms.CharField(label="Attribute", required=False)
+
+
 class _TargetingRows(_ConditionRows):
     """Clients compare types strictly, so here 7 is a number, true is a boolean, and "7" in quotes is text."""
 
@@ -88,7 +93,7 @@ class _TargetingRows(_ConditionRows):
 
 
 ConditionRows: Any = forms.formset_factory(ClauseRow, _ConditionRows, extra=0, max_num=conditions.MAX_CLAUSES)
-TargetingRows: Any = forms.formset_factory(ClauseRow, _TargetingRows, extra=0, max_num=conditions.MAX_CLAUSES)
+TargetingRows: Any = forms.formset_factory(_AttributeRow, _TargetingRows, extra=0, max_num=conditions.MAX_CLAUSES)
 
 
 def condition_initial(condition: dict[str, Any]) -> list[dict[str, str]]:

@@ -99,7 +99,7 @@ def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Acto
     if frozen := [name for name in changes if name not in editable and getattr(valid, name) != getattr(before, name)]:
         rule = f"This is frozen since the experiment started. What can still change: {', '.join(editable)}."
         raise ValidationError(dict.fromkeys(frozen, rule))
-    action, columns = "update", {}
+    action, columns = allocation.Change("update", {})
     if "variants" in editable:
         action, columns = allocation.reallocate(experiment, before, valid, dropping)
         # Not after the stop, when it would let someone pick users out of a finished result.

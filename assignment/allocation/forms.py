@@ -1,13 +1,11 @@
 """Like the experiment form, these only collect text, and the services judge it."""
 
-import json
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
-from assignment.fields import DefinitionForm, NumberField, choice, text
+from assignment.fields import DefinitionForm, JsonField, NumberField, choice, text
 from assignment.models import Experiment
 from assignment.rows import TargetingRows, targeting_initial
 
@@ -72,19 +70,13 @@ class HoldoutForm(DefinitionForm):
 
 class ExplainForm(DefinitionForm):
     user_id = text("User id", autocomplete="off", spellcheck="false")
-    attributes = text("Attributes (JSON)", placeholder='Optional: {"country": "DE"}', spellcheck="false")
+    attributes = JsonField("Attributes (JSON)", '{"country": "DE"}')
     experiment = choice("Experiment", [])
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data if "user_id" in data else None, initial=data.dict(), label_suffix="")
         keys = Experiment.objects.values_list("key", flat=True)
         self.fields["experiment"].widget.choices = [("", "All that are served"), *((key, key) for key in keys)]
-
-    def clean_attributes(self) -> Any:
-        try:
-            return json.loads(self.cleaned_data["attributes"] or "{}")
-        except (ValueError, RecursionError):
-            raise ValidationError('Should be JSON with double quotes, such as {"country": "DE"}.') from None
 
     def definition(self) -> dict[str, Any]:
         typed = super().definition()
