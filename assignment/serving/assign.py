@@ -32,14 +32,18 @@ class AssignIn(BaseModel):
     expose: bool = Field(False, description="Also log that the user saw these variants.")
 
 
+class _Given(msgspec.Struct, gc=False):
+    """Quicker than a dict, both to make and to encode."""
+
+    variant: str | None
+    bucket: int | None
+    params: Any
+
+
 def answer(call: AssignIn) -> Reply:
     found = published.get().definitions.assign_all(call.user_id, call.attributes, call.experiments)
-    reply: dict[str, Any] = {
-        "assignments": {
-            key: {"variant": variant, "bucket": bucket, "params": params}
-            for key, (variant, params, bucket, _, _) in found.items()
-        }
-    }
+    given = {key: _Given(each.variant, each.bucket, each.params) for key, each in found.items()}
+    reply: dict[str, Any] = {"assignments": given}
     if call.expose:
         reply["logged"] = exposures.log_pairs(call.user_id, call.attributes, found.exposures)
     return Reply(msgspec.json.encode(reply))

@@ -62,16 +62,18 @@ def test_growthbook_for_python_agrees(live, sdk):
     def track(experiment, result, user_context):
         tracked.append([experiment.key, result.key])
 
-    client = GrowthBook(api_host=live.url, client_key=live.keys["client"], on_experiment_viewed=track)
-    client.load_features()
+    connected = GrowthBook(api_host=live.url, client_key=live.keys["client"])
+    connected.load_features()
+    # A client with a key goes back to its cache before every evaluation, which is slow.
+    client = GrowthBook(features=connected.get_features(), on_experiment_viewed=track)
     for user, attributes in scenario.users(USERS):
         tracked = []
         client.set_attributes(attributes | {"id": user})
-        values = [client.get_feature_value(key, None) for key in KEYS]
-        ours = expected(sdk, user, attributes)
-        assert values == [{"variant": variant, "params": params} for variant, params, _ in ours], user
+        values = {key: value for key in KEYS if (value := client.get_feature_value(key, None))["variant"]}
+        ours = sdk.assign_all(user, attributes, KEYS)
+        assert values == {key: {"variant": each.variant, "params": each.params} for key, each in ours.items()}, user
         # It tracks the holdout once a user, however many experiments ask.
-        assert tracked == list(map(list, sdk.assign_all(user, attributes, KEYS).exposures)), user
+        assert tracked == list(map(list, ours.exposures)), user
 
 
 @needs_node
