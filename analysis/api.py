@@ -13,7 +13,7 @@ from analysis.models import State
 from analysis.planning.api import router as planning
 from analysis.refresh import refresh_of, request_refresh
 from analysis.validation.api import router as validation
-from assignment.api import find_experiment
+from assignment.replies import find_experiment
 
 router = Router(auth=KeyAuth("admin"), tags=["results"])
 router.add_router("", planning)

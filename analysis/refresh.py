@@ -14,7 +14,7 @@ from analysis.models import Refresh, Snapshot
 from analysis.result import Result
 from assignment.models import Experiment
 from assignment.plan import Plan
-from assignment.services import Conflict
+from assignment.writes import Conflict
 
 TASK = "analysis.tasks.refresh_experiment"
 

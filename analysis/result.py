@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from analysis.stats.looks import Look
+from analysis.interleaving.result import Merging, Preference
 from assignment.metrics import Metric
 
 Scope = Literal["all", "user", "search"]
@@ -189,4 +190,6 @@ class Result(Struct, frozen=True, kw_only=True):
     savings: Savings | None = None
     segments: list[Segmentation] = []
     trend: list[TrendPoint] = []
+    interleaving: list[Preference] = []
+    merging: Merging | None = None
     definitions: dict[str, Metric]

@@ -31,8 +31,14 @@ class Trigger(Struct, frozen=True):
     condition: dict[str, Any] | None = None
 
 
+class Interleaving(Struct, frozen=True):
+    method: Literal["competitive_pairs", "team_draft", "pairwise_preference"] = "competitive_pairs"
+    # What earns a ranker credit: "satisfied_click", "click", or the type of any other event that names a result.
+    credit: str = "satisfied_click"
+
+
 class Ramp(Struct, frozen=True):
-    """The variants' bucket counts until a rise in traffic. Rounding makes their shares differ a little from later ones."""
+    """The bucket counts until a rise in traffic. Rounding makes their shares differ a little from later ones."""
 
     until: datetime
     split: dict[str, float]
@@ -46,6 +52,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     guardrails: tuple[Guardrail, ...] = tuple(map(Guardrail, DEFAULT_GUARDRAILS))
     metrics: tuple[Metric, ...] = tuple(BUILT_IN.values())
     trigger: Trigger | None = None
+    # With this, the keys of `split` are rankers, and every user sees them all.
+    interleaving: Interleaving | None = None
     thresholds: Thresholds = Thresholds()
     mde: float | None = None
     # In all variants together. It selects the group-sequential test.

@@ -12,7 +12,7 @@ from ninja import NinjaAPI, Swagger, errors
 
 from accounts.auth import KeyAuth
 from accounts.models import KeyRole
-from assignment.services import Conflict
+from assignment.writes import Conflict
 from ingest.errors import InputError
 
 
