@@ -3,6 +3,19 @@
 from tiebreak_sdk.client import Client
 from tiebreak_sdk.evaluation import Assignment, Assignments, Definitions, Step
 from tiebreak_sdk.hashing import BUCKETS, bucket, user_key
+from tiebreak_sdk.merging import Merged, interleave
 from tiebreak_sdk.outbox import Stats
 
-__all__ = ["BUCKETS", "Assignment", "Assignments", "Client", "Definitions", "Stats", "Step", "bucket", "user_key"]
+__all__ = [
+    "BUCKETS",
+    "Assignment",
+    "Assignments",
+    "Client",
+    "Definitions",
+    "Merged",
+    "Stats",
+    "Step",
+    "bucket",
+    "interleave",
+    "user_key",
+]
