@@ -5,9 +5,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from accounts.cache import Live
 from assignment.models import Experiment, Revision, Status
-from tiebreak_sdk import Definitions
 
 
 def document() -> dict[str, Any]:
@@ -49,6 +47,3 @@ def entry(experiment: Experiment, holdout: Experiment | None) -> dict[str, Any]:
         "winner": experiment.winner or None,
         "holdout": holdout is not None and experiment.holdout_id == holdout.pk,
     }
-
-
-definitions = Live(lambda: Definitions(document()))

@@ -7,12 +7,11 @@ from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.utils import timezone
 
 from accounts import audit
 from accounts.audit import Actor
-from assignment import running
 from assignment.models import Experiment, Revision
 
 _AUDITED = ("status", "state", "seed", "ranges", "layer_ranges", "course", "winner", "started_at", "stopped_at")
@@ -31,7 +30,6 @@ def take_turn() -> None:
     # Clients ignore definitions that are no newer to the millisecond, even if the clock was set back.
     revision.at = max(timezone.now(), revision.at + timedelta(milliseconds=1))
     revision.save()
-    transaction.on_commit(running.definitions.invalidate)
 
 
 def write(experiment: Experiment, action: str, actor: Actor, **columns: Any) -> Experiment:
