@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from analysis.models import Refresh
 from analysis.tasks import refresh_experiment
-from assignment import running, services
+from assignment import services
 from assignment.models import Experiment
+from assignment.serving.published import published
 from ingest import store
 from tiebreak import server
 from tiebreak.cli import main
@@ -45,7 +46,7 @@ def test_each_story_shows_what_it_was_written_to_show():
 def test_users_are_in_the_variant_that_the_server_would_give_them():
     seed(SMALL[:1])
     exposures = [e for e in ds.dataset(store.current().files).to_table().to_pylist() if e["type"] == "exposure"]
-    given = [running.definitions.get().assign(e["experiment"], e["user_id"]).variant for e in exposures]
+    given = [published.get().definitions.assign(e["experiment"], e["user_id"]).variant for e in exposures]
     assert [exposure["variant"] for exposure in exposures] == given
     assert set(given) == {"control", "hybrid"}
 
