@@ -11,7 +11,7 @@ from tiebreak.simulator.behaviour import PAGE_SIZE, Behaviour
 from tiebreak.simulator.users import ATTRIBUTES, id_prefix, run_starts
 from tiebreak.simulator.vocabulary import REFINEMENTS, topics
 
-_NOT_LOGGED = ("teams", "method", "query_text", "results_shown", "first_result", "rankings_differ_at")
+_NOT_LOGGED = ("query_text", "results_shown", "first_result", "rankings_differ_at")
 RAW_SCHEMA = pa.schema([field for field in EVENT_SCHEMA if field.name not in _NOT_LOGGED])
 
 _TYPED_SHARE = 0.03
@@ -39,13 +39,13 @@ class _Log:
         self.rng = np.random.default_rng(np.abs(self.facts.time[:4]))
         self.arm = self.users.arm[self.facts.user]
         self.during = self.facts.time >= 0
-        self.user_ids = _join(id_prefix(self.scenario), self.users.number).take(self.facts.user)
+        self.user_ids = join(id_prefix(self.scenario), self.users.number).take(self.facts.user)
         ordinal = np.arange(len(self.arm)) - np.searchsorted(self.facts.user, self.facts.user)
-        self.search_ids = _join(self.user_ids, "-", ordinal)
+        self.search_ids = join(self.user_ids, "-", ordinal)
         words = topics(max(self.scenario.traffic.distinct_queries, 8)).take(self.facts.topic)
-        self.queries = _join(words, pa.array(REFINEMENTS).take(self.facts.refinement))
+        self.queries = join(words, pa.array(REFINEMENTS).take(self.facts.refinement))
         self.reporting = self.rng.choice(len(_REPORTING_SHARES), len(self.arm), p=_REPORTING_SHARES)
-        self.documents = _join("d", np.arange(_DOCUMENTS))
+        self.documents = join("d", np.arange(_DOCUMENTS))
         self.variants = pa.array([arm.name for arm in self.scenario.arms])
 
     def exposures(self) -> pa.Table:
@@ -89,13 +89,13 @@ class _Log:
             "type": pa.repeat(kind, len(rows)),
             "user_id": self.user_ids.take(rows),
             "timestamp": round(self.scenario.start.timestamp() * 1e6) + time * 1_000,
-            "event_id": _join(self.search_ids.take(rows), ":", tag),
+            "event_id": join(self.search_ids.take(rows), ":", tag),
             **fields,
         }
         return pa.table(columns).cast(pa.schema(map(RAW_SCHEMA.field, columns)))
 
     def _search(self, tag: str, rows: np.ndarray, time: np.ndarray, **fields: Any) -> pa.Table:
-        return self._events("search", tag, rows, time, search_id=_join(self.search_ids.take(rows), tag), **fields)
+        return self._events("search", tag, rows, time, search_id=join(self.search_ids.take(rows), tag), **fields)
 
     def _first_pages(self, rows: np.ndarray, **fields: Any) -> pa.Table:
         fields |= {"answered": self.facts.answered[rows], "latency_ms": self.facts.latency_ms[rows]}
@@ -116,7 +116,7 @@ class _Log:
     def _target(self, rows: np.ndarray, position: np.ndarray) -> dict[str, pa.Array]:
         page = pa.array(["", "p2"]).take(self.facts.paged[rows].astype(int))
         document = self._document(rows, self.arm[rows], position[rows])
-        return {"search_id": _join(self.search_ids.take(rows), page), "doc_id": document}
+        return {"search_id": join(self.search_ids.take(rows), page), "doc_id": document}
 
     def _prefix(self, rows: np.ndarray, letters: int) -> pa.Array:
         return pc.utf8_slice_codeunits(self.queries.take(rows), 0, letters)
@@ -153,7 +153,7 @@ class _Log:
             return {**self._exposure(rows), "triggered": self.facts.triggered[rows]}
         arms = len(self.variants)
         arm = np.tile(np.arange(arms), len(rows))
-        rankings = _maps(arms, self.variants.take(arm), self._results(np.repeat(rows, arms), arm, 1))
+        rankings = maps(arms, self.variants.take(arm), self._results(np.repeat(rows, arms), arm, 1))
         return {**self._exposure(rows), "rankings": rankings}
 
     def _attributes(self, rows: np.ndarray) -> pa.Array:
@@ -162,13 +162,13 @@ class _Log:
             [pa.array(list(shares)).take(getattr(self.users, name)[user]) for name, shares in ATTRIBUTES.items()]
         )
         row, name = np.divmod(np.arange(len(values)), len(ATTRIBUTES))
-        return _maps(len(ATTRIBUTES), pa.array(list(ATTRIBUTES)).take(name), values.take(name * len(rows) + row))
+        return maps(len(ATTRIBUTES), pa.array(list(ATTRIBUTES)).take(name), values.take(name * len(rows) + row))
 
 
-def _join(*parts: str | np.ndarray | pa.Array) -> pa.Array:
+def join(*parts: str | np.ndarray | pa.Array) -> pa.Array:
     texts = (pa.array(part).cast(pa.string()) if isinstance(part, np.ndarray) else part for part in parts)
     return pc.binary_join_element_wise(*texts, "")
 
 
-def _maps(size: int, keys: pa.Array, values: pa.Array) -> pa.Array:
+def maps(size: int, keys: pa.Array, values: pa.Array) -> pa.Array:
     return pa.MapArray.from_arrays(np.arange(0, len(keys) + 1, size), keys, values)

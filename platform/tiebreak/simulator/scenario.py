@@ -19,6 +19,8 @@ class Traffic(Struct, frozen=True, kw_only=True):
     # The share of searches whose results the arms change. The query decides which.
     trigger_rate: float = 0.2
     distinct_queries: int = 20_000
+    # In a corpus, the share of a user's searches that are for their one favourite query.
+    favourite_query: float = 0.3
     zero_results: float = 0.04
     answered: float = 0.08
     # The chance of rewording a search that failed.
