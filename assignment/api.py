@@ -5,23 +5,27 @@ from ninja import Body, Router
 from ninja import Status as Reply
 
 from accounts.auth import KeyAuth
-from assignment import services
+from assignment import sequels, services
 from assignment.allocation.api import router as allocation_router
 from assignment.custom.api import router as metrics_router
 from assignment.definition import Definition
 from assignment.models import Experiment, Status
 from assignment.replies import ExperimentOut, describe, find_experiment
-from assignment.schema import request_body
+from assignment.schema import Name, Strict, request_body
 
 router = Router(auth=KeyAuth("admin"), tags=["experiments"])
 router.add_router("", metrics_router)
 router.add_router("", allocation_router)
 
 
+class FollowUpIn(Strict):
+    winner: Name
+
+
 @router.get("/experiments", response=list[ExperimentOut])
 def list_experiments(request: HttpRequest, status: Status | None = None) -> list[dict[str, Any]]:
     """Newest first."""
-    experiments = Experiment.objects.select_related("owner", "layer", "holdout")
+    experiments = Experiment.objects.select_related("owner", "layer", "holdout", "follows")
     return [describe(experiment) for experiment in (experiments.filter(status=status) if status else experiments)]
 
 
@@ -63,3 +67,15 @@ def start_experiment(request: Any, key: str) -> dict[str, Any]:
 def stop_experiment(request: Any, key: str) -> dict[str, Any]:
     """Ends assignment for good. Later searches do not count."""
     return describe(services.stop_experiment(find_experiment(key), request.auth))
+
+
+@router.post("/experiments/{key}/aa", response=ExperimentOut)
+def start_aa_run(request: Any, key: str) -> dict[str, Any]:
+    """Starts an interleaving experiment's A/A run, or gives the one that is going on."""
+    return describe(sequels.start_aa_run(find_experiment(key), request.auth))
+
+
+@router.post("/experiments/{key}/follow-up", response=ExperimentOut)
+def draft_follow_up(request: Any, key: str, body: FollowUpIn) -> dict[str, Any]:
+    """Drafts the A/B test of an interleaved ranker against the incumbent, or gives the one that is open."""
+    return describe(sequels.draft_follow_up(find_experiment(key), body.winner, request.auth))

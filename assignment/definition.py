@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from assignment import plan, triggers
 from assignment.allocation import buckets, targeting
@@ -12,6 +12,7 @@ from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Me
 from assignment.models import Layer, catalogue, metric_keys
 from assignment.schema import Key, Name, Positive, Problems, Storable, Strict, parse, refuse
 from tiebreak_sdk import BUCKETS
+from tiebreak_sdk.merging import Method
 
 MIN_VARIANTS, MAX_VARIANTS = 2, 20
 MAX_GUARDRAILS = 50
@@ -39,7 +40,7 @@ UserId = Annotated[str, StringConstraints(min_length=1, max_length=1000), Storab
 
 class Variant(Strict):
     key: Name
-    weight: Positive = Field(description="Its share of the experiment's users, in any unit.")
+    weight: Positive = Field(description="Its share of the experiment's users, in any unit. A ranker needs none.")
     params: Annotated[dict[Any, Any], Storable] = Field({}, description="Returned with each assignment.")
 
 
@@ -54,6 +55,14 @@ class Trigger(Strict):
     condition: Annotated[dict[str, Any], Storable, AfterValidator(triggers.checked)] | None = None
 
 
+class Interleaving(Strict):
+    method: Method = plan.Interleaving().method
+    credit: Name = Field(
+        plan.Interleaving().credit, description="satisfied_click, click, or any event that names a search and a result."
+    )
+    aa: bool = Field(False, description="An A/A run, in which every ranker gets the first one's list.")
+
+
 class Thresholds(Strict):
     session_gap_seconds: float = Field(_DEFAULTS.session_gap_seconds, gt=0, le=7 * _DAY)
     typing_seconds: float = Field(_DEFAULTS.typing_seconds, ge=0, le=_DAY)
@@ -65,11 +74,16 @@ class Thresholds(Strict):
 
 class Definition(Strict):
     key: Key
-    kind: Literal["ab", "holdout"] = Field("ab", description="A holdout's first variant is the group held out.")
+    kind: Literal["ab", "holdout", "interleaving"] = Field(
+        "ab", description="A holdout's first variant is the group held out."
+    )
     hypothesis: Annotated[str, StringConstraints(max_length=10_000), Storable] = ""
     variants: list[Variant] = Field(
-        min_length=MIN_VARIANTS, max_length=MAX_VARIANTS, description="The first is the control."
+        min_length=MIN_VARIANTS,
+        max_length=MAX_VARIANTS,
+        description="The first is the control, or the incumbent ranker.",
     )
+    interleaving: Interleaving | None = None
     traffic: float = Field(100.0, gt=0, le=100, description="The percentage of all users who take part.")
     layer: Name | None = Field(None, description="Experiments in one layer share no user.")
     targeting: Targeting = Field(None, description="A condition that a user's attributes must meet.")
@@ -88,6 +102,16 @@ class Definition(Strict):
     whole_weeks: bool = Field(True, description="Ship only after a whole number of weeks.")
     started_at: Past | None = Field(None, description="Only for an experiment that is assigned elsewhere.")
     stopped_at: Past | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _interleaving_defaults(cls, raw: Any) -> Any:
+        if not (isinstance(raw, dict) and raw.get("kind") == "interleaving"):
+            return raw
+        filled = {"guardrails": [], **raw, "interleaving": raw.get("interleaving") or {}}
+        if isinstance(rankers := raw.get("variants"), list):
+            filled["variants"] = [{"weight": 1} | each if isinstance(each, dict) else each for each in rankers]
+        return filled
 
     @property
     def own_traffic(self) -> float:
@@ -112,6 +136,7 @@ def validate(raw: object, metrics: Mapping[str, Metric] | None = None) -> Defini
         _variant_problems(definition),
         _audience_problems(definition),
         _holdout_problems(definition),
+        _interleaving_problems(definition),
         metric_problems(definition, metrics),
         _trigger_problems(definition),
         _date_problems(definition),
@@ -156,6 +181,29 @@ def _holdout_problems(definition: Definition) -> Problems:
         yield "traffic", "A holdout divides all users. Its first variant's weight says how many are held out."
     if definition.started_at:
         yield "started_at", "A holdout cannot be assigned elsewhere."
+
+
+def _interleaving_problems(definition: Definition) -> Problems:
+    if definition.interleaving is None:
+        return
+    if definition.kind != "interleaving":
+        yield "interleaving", "Only an experiment of the kind “interleaving” has this."
+        return
+    yield from _merging_problems(definition.interleaving, len(definition.variants))
+    if len({ranker.weight for ranker in definition.variants}) > 1:
+        yield "variants", "Every user sees all the rankers, so leave their weights out."
+    for name in ("guardrails", "trigger", "extra_metrics"):
+        if getattr(definition, name):
+            yield name, "Interleaving has no control group to compare with. Give this to the A/B test that follows."
+
+
+def _merging_problems(merging: Interleaving, rankers: int) -> Problems:
+    if merging.method == "competitive_pairs" and rankers > 2:
+        yield "interleaving.method", "Competitive pairs takes two rankers. Choose team_draft or pairwise_preference."
+    if merging.aa and merging.method != "team_draft":
+        yield "interleaving.method", "An A/A run needs team_draft: the other methods give equal lists no credit."
+    if merging.credit in ("exposure", "search", "dwell"):
+        yield "interleaving.credit", "Choose satisfied_click, click, or an event of your own, such as purchase."
 
 
 def metric_problems(definition: Definition, metrics: Mapping[str, Metric]) -> Problems:

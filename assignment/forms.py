@@ -26,6 +26,16 @@ NEW: dict[str, Any] = {
     "trigger": None,
     "thresholds": {},
 }
+NEW_INTERLEAVING = NEW | {
+    "kind": "interleaving",
+    "variants": [{"key": "incumbent"}, {"key": "challenger"}],
+    "guardrails": [],
+}
+METHODS = {
+    "competitive_pairs": "Competitive pairs",
+    "team_draft": "Team draft",
+    "pairwise_preference": "Pairwise preference",
+}
 THRESHOLDS = {
     "session_gap_seconds": ("Session gap, seconds", "A longer pause starts a new session."),
     "typing_seconds": ("Typing window, seconds", "A prefix that is retyped this fast is a keystroke."),
@@ -50,6 +60,10 @@ class VariantRow(Row):
     params = JsonField("Parameters (JSON)", '{"ranker": "v2"}')
 
 
+class RankerRow(VariantRow):
+    weight = None  # type: ignore[assignment]
+
+
 class GuardrailRow(Row):
     metric = choice("Metric", [])
     margin = NumberField("Margin", placeholder="Default")
@@ -60,6 +74,7 @@ class GuardrailRow(Row):
 
 
 VariantRows: Any = forms.formset_factory(VariantRow, Rows, extra=0, max_num=MAX_VARIANTS)
+RankerRows: Any = forms.formset_factory(RankerRow, Rows, extra=0, max_num=MAX_VARIANTS)
 GuardrailRows: Any = forms.formset_factory(GuardrailRow, Rows, extra=0, max_num=MAX_GUARDRAILS)
 
 
@@ -73,6 +88,16 @@ class HypothesisForm(DefinitionForm):
 
 class ExperimentForm(HypothesisForm):
     key = text("Key", "The name that your code and your events use.", placeholder="ranker-v2", autocomplete="off")
+    kind = forms.CharField(required=False, widget=forms.HiddenInput)
+    interleaving_method = choice(
+        "Method", list(METHODS.items()), "Competitive pairs takes two rankers. The others also take more."
+    )
+    interleaving_credit = text(
+        "Credit for",
+        "satisfied_click, click, or any event that names a search and a result, such as purchase.",
+        list="credit-events",
+        autocomplete="off",
+    )
     traffic = NumberField("Traffic, %", "The share of all users who take part.")
     layer = choice("Layer", [], "Experiments in one layer share no user. This one takes its traffic from what is free.")
     primary_metric = choice("Primary metric", [], "The one metric that must improve for a variant to ship.")
@@ -113,7 +138,9 @@ class ExperimentForm(HypothesisForm):
             self.fields[f"thresholds_{name}"] = NumberField(label, help_text, f"{_DEFAULT_THRESHOLDS[name]:.4g}")
         variants = [variant | {"params": _params_text(variant.get("params"))} for variant in definition["variants"]]
         clauses = condition_initial((definition["trigger"] or {}).get("condition") or {}) or [{}]
-        self.variant_rows = VariantRows(data, prefix="variants", initial=variants)
+        self.interleaves = "interleaving" in (definition.get("kind"), self.data.get("kind"))
+        self._merging = definition.get("interleaving") or {}
+        self.variant_rows = (RankerRows if self.interleaves else VariantRows)(data, prefix="variants", initial=variants)
         directed = self._offer_metrics(definition)
         self.guardrail_rows = GuardrailRows(
             data, prefix="guardrails", initial=definition["guardrails"], form_kwargs={"metrics": directed}
@@ -152,19 +179,31 @@ class ExperimentForm(HypothesisForm):
     def definition(self) -> dict[str, Any]:
         typed = super().definition()
         return {
-            **{name: typed.get(name, "") for name in ("key", "hypothesis", "traffic", "primary_metric")},
-            **{name: typed.get(name) or None for name in ("layer", "mde", "planned_users", "started_at", "stopped_at")},
-            "extra_metrics": typed.get("extra_metrics") or [],
+            **{name: typed.get(name, "") for name in ("key", "hypothesis", "traffic")},
+            **{name: typed.get(name) or None for name in ("layer", "planned_users", "started_at", "stopped_at")},
             "whole_weeks": typed["whole_weeks"],
             "variants": [given(row.cleaned_data) for row in self.variant_rows.filled()],
-            "guardrails": [given(row.cleaned_data) for row in self.guardrail_rows.filled()],
             "targeting": self.targeting_rows.condition(),
-            "trigger": self._trigger(typed.get("trigger_kind")),
             "thresholds": given({name: typed.get(f"thresholds_{name}", "") for name in THRESHOLDS}),
+            **(self._interleaving(typed) if self.interleaves else self._metrics(typed)),
+        }
+
+    def _interleaving(self, typed: dict[str, Any]) -> dict[str, Any]:
+        merging = given({name: typed.get(f"interleaving_{name}", "") for name in ("method", "credit")})
+        return {"kind": "interleaving", "interleaving": self._merging | merging}
+
+    def _metrics(self, typed: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "primary_metric": typed.get("primary_metric", ""),
+            "mde": typed.get("mde") or None,
+            "extra_metrics": typed.get("extra_metrics") or [],
+            "guardrails": [given(row.cleaned_data) for row in self.guardrail_rows.filled()],
+            "trigger": self._trigger(typed.get("trigger_kind")),
         }
 
     def has_errors(self) -> bool:
-        formsets = [self.variant_rows, self.guardrail_rows, self.rule_rows, self.targeting_rows]
+        formsets = [self.variant_rows, self.targeting_rows]
+        formsets += [] if self.interleaves else [self.guardrail_rows, self.rule_rows]
         return bool(self.errors) or any(rows.total_error_count() for rows in formsets)
 
     def _trigger(self, kind: str | None) -> dict[str, Any] | None:
@@ -193,8 +232,10 @@ def _params_text(params: dict[str, Any] | None) -> str:
 def _initial(definition: dict[str, Any]) -> dict[str, Any]:
     trigger = definition["trigger"] or {}
     thresholds = definition["thresholds"].items()
+    merging = definition.get("interleaving") or msgspec.structs.asdict(plan.Interleaving())
     return {
         **definition,
+        **{f"interleaving_{name}": value for name, value in merging.items()},
         "trigger_kind": trigger.get("kind"),
         "trigger_k": trigger.get("k", plan.Trigger("rankings").k),
         **{f"thresholds_{name}": value for name, value in thresholds if value != _DEFAULT_THRESHOLDS[name]},

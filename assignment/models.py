@@ -29,6 +29,7 @@ class Status(models.TextChoices):
 class Kind(models.TextChoices):
     AB = "ab"
     HOLDOUT = "holdout"
+    INTERLEAVING = "interleaving"
 
 
 class Revision(models.Model):
@@ -79,6 +80,8 @@ class Experiment(models.Model):
     layer_ranges = models.JSONField(default=list)
     # The holdout that ran when this started. A later one would take variants away from users who have them.
     holdout = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="covered")
+    # The interleaving experiment that this was made from, as the A/B test of its winner or as its A/A run.
+    follows = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="sequels")
     # The variant that is rolled out.
     winner = models.CharField(max_length=100, blank=True)
     # A `Course`.
@@ -126,6 +129,18 @@ class Experiment(models.Model):
     @property
     def is_holdout(self) -> bool:
         return self.kind == Kind.HOLDOUT
+
+    @property
+    def is_interleaving(self) -> bool:
+        return self.kind == Kind.INTERLEAVING
+
+    @property
+    def is_aa(self) -> bool:
+        return self.is_interleaving and self.design["interleaving"]["aa"]
+
+    def aa_run(self) -> "Experiment | None":
+        """The A/A run that is now answering under this experiment's key."""
+        return next((sequel for sequel in self.sequels.filter(status=Status.RUNNING) if sequel.is_aa), None)
 
     @property
     def is_steerable(self) -> bool:

@@ -35,6 +35,8 @@ class Interleaving(Struct, frozen=True):
     method: Literal["competitive_pairs", "team_draft", "pairwise_preference"] = "competitive_pairs"
     # What earns a ranker credit: "satisfied_click", "click", or the type of any other event that names a result.
     credit: str = "satisfied_click"
+    # Every ranker gets the first one's list, so any preference is a fault or chance.
+    aa: bool = False
 
 
 class Ramp(Struct, frozen=True):

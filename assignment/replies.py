@@ -24,6 +24,7 @@ class ExperimentOut(Definition):
     buckets: dict[str, Range] = Field(description="Each variant's buckets, as [start, end).")
     layer_buckets: list[Range] = Field(description="The layer's buckets that it holds.")
     holdout: str | None = Field(description="The holdout that was running at its start.")
+    follows: str | None = Field(description="The interleaving experiment that it was made from.")
     phase: int
     phase_started_at: datetime | None = Field(description="Null in the first phase.")
     dropped: list[str]
@@ -50,5 +51,6 @@ def describe(experiment: Experiment) -> dict[str, Any]:
         "buckets": dict(zip(experiment.variant_keys, experiment.ranges, strict=False)),
         "layer_buckets": sorted(experiment.layer_ranges),
         "holdout": experiment.holdout.key if experiment.holdout else None,
+        "follows": experiment.follows.key if experiment.follows else None,
         "winner": experiment.winner or None,
     }

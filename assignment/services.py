@@ -22,13 +22,18 @@ _COLUMNS = {"key", "kind", "hypothesis", "layer", "started_at", "stopped_at"}
 
 
 @transaction.atomic
-def create_experiment(definition: dict[str, Any], actor: Actor, seed: str | None = None) -> Experiment:
+def create_experiment(
+    definition: dict[str, Any], actor: Actor, seed: str | None = None, follows: Experiment | None = None
+) -> Experiment:
     """A draft or, with `started_at`, an experiment that is assigned elsewhere and has run since then."""
     take_turn()
     valid = validate(definition)
     with unique_key("experiment"):
         experiment = Experiment.objects.create(
-            owner=actor if isinstance(actor, User) else None, seed=seed or new_seed(), **_columns(valid, Course())
+            owner=actor if isinstance(actor, User) else None,
+            seed=seed or new_seed(),
+            follows=follows,
+            **_columns(valid, Course()),
         )
     record(experiment, "create", actor)
     _adopt_dates(experiment, valid, actor)
@@ -55,6 +60,7 @@ def start_experiment(experiment: Experiment, actor: Actor, at: datetime | None =
     holdout = running_holdout()
     if holdout and experiment.is_holdout:
         raise Conflict(f"Only one holdout can run at a time. Stop {holdout.key} first.")
+    _end_aa_run(experiment, actor)
     return write(
         experiment,
         "start",
@@ -70,6 +76,7 @@ def start_experiment(experiment: Experiment, actor: Actor, at: datetime | None =
 @transaction.atomic
 def stop_experiment(experiment: Experiment, actor: Actor, at: datetime | None = None) -> Experiment:
     require(experiment, ["running", "paused"], "Only a running experiment can be stopped")
+    _end_aa_run(experiment, actor)
     # A start that was given by another machine's clock may lie a little ahead of ours.
     stopped_at = max(filter(None, [at or timezone.now(), experiment.started_at]))
     held = layers.claim(experiment, 0)
@@ -79,6 +86,7 @@ def stop_experiment(experiment: Experiment, actor: Actor, at: datetime | None = 
 @transaction.atomic
 def delete_experiment(experiment: Experiment, actor: Actor) -> None:
     require(experiment, ["draft"], "Only a draft can be deleted")
+    _end_aa_run(experiment, actor)
     # Django deletes by id alone, so the row is first claimed as it was seen.
     write(experiment, "delete", actor)
     experiment.delete()
@@ -86,6 +94,12 @@ def delete_experiment(experiment: Experiment, actor: Actor) -> None:
 
 def running_holdout() -> Experiment | None:
     return Experiment.objects.filter(kind=Kind.HOLDOUT, status=Status.RUNNING).first()
+
+
+def _end_aa_run(experiment: Experiment, actor: Actor) -> None:
+    """Its users were chosen to fit the experiment's status, which is about to change."""
+    if run := experiment.aa_run():
+        stop_experiment(run, actor)
 
 
 def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
@@ -100,7 +114,7 @@ def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Acto
         rule = f"This is frozen since the experiment started. What can still change: {', '.join(editable)}."
         raise ValidationError(dict.fromkeys(frozen, rule))
     action, columns = allocation.Change("update", {})
-    if "variants" in editable:
+    if "traffic" in editable:
         action, columns = allocation.reallocate(experiment, before, valid, dropping)
         # Not after the stop, when it would let someone pick users out of a finished result.
         columns["course"] = columns["course"].excluding(valid.overrides)
@@ -111,7 +125,10 @@ def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Acto
 def _editable(started: Experiment) -> tuple[str, ...]:
     if not started.is_steerable:
         return ("hypothesis",)
-    return ("hypothesis", "overrides", *(allocation.FIELDS if started.status == Status.RUNNING else ()))
+    steering = allocation.FIELDS if started.status == Status.RUNNING else ()
+    # Without one ranker, the others would meet in different lists.
+    frozen = ("variants",) if started.is_interleaving else ()
+    return ("hypothesis", "overrides", *(name for name in steering if name not in frozen))
 
 
 def _startable_plan(draft: Experiment) -> Plan:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from assignment import conditions
-from assignment.forms import THRESHOLDS
+from assignment.forms import METHODS, THRESHOLDS
 from assignment.metrics import Metric
 from assignment.models import Experiment
 
@@ -15,6 +15,8 @@ def plan_summary(experiment: Experiment) -> dict[str, Any]:
     metrics = {metric.key: metric for metric in plan.metrics}
     primary = metrics[plan.primary_metric]
     return {
+        "interleaving": plan.interleaving,
+        "method": METHODS[plan.interleaving.method] if plan.interleaving else "",
         "primary": primary,
         "mde": _amount(plan.mde, primary),
         "planned_users": plan.planned_users,

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_POST
 
 from accounts.audit import Actor
 from accounts.permissions import analyst_required
-from assignment import services
+from assignment import sequels, services
 from assignment.allocation.pictures import allocation_summary
 from assignment.definition import validate
-from assignment.forms import NEW, ExperimentForm, HypothesisForm
+from assignment.forms import NEW, NEW_INTERLEAVING, ExperimentForm, HypothesisForm
 from assignment.models import Experiment, Status
 from assignment.summary import plan_summary
 from assignment.triggers import QUERY_FIELDS
@@ -42,7 +42,7 @@ def detail(request: HttpRequest, key: str) -> HttpResponse:
 
 @analyst_required
 def create(request: Any) -> HttpResponse:
-    form = ExperimentForm(request.POST or None, NEW)
+    form = ExperimentForm(request.POST or None, NEW_INTERLEAVING if request.GET.get("kind") == "interleaving" else NEW)
     if saved := form.save(lambda definition: services.create_experiment(definition, request.user), validate):
         return redirect(saved)
     return render(request, "assignment/form.html", {"form": form, "query_fields": QUERY_FIELDS})
@@ -91,14 +91,27 @@ def delete(request: HttpRequest, key: str) -> HttpResponse:
     return act(request, key, services.delete_experiment, "was deleted.")
 
 
-def act(request: HttpRequest, key: str, service: Callable[..., object], outcome: str, *arguments: str) -> HttpResponse:
+@require_POST
+@analyst_required
+def interleaving_aa(request: HttpRequest, key: str) -> HttpResponse:
+    return act(request, key, sequels.start_aa_run, "is running. Your service needs no change for it.")
+
+
+@require_POST
+@analyst_required
+def follow_up(request: HttpRequest, key: str) -> HttpResponse:
+    return act(request, key, sequels.draft_follow_up, f"follows {key}.", request.POST.get("winner", ""))
+
+
+def act(request: HttpRequest, key: str, service: Callable[..., Any], outcome: str, *arguments: str) -> HttpResponse:
+    """Goes on to the experiment that the service returns, which may be a new one."""
     experiment = get_object_or_404(Experiment, key=key)
     try:
-        service(experiment, *arguments, request.user)
+        experiment = service(experiment, *arguments, request.user) or experiment
     except Conflict as conflict:
         messages.error(request, str(conflict))
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
     else:
-        messages.success(request, f"{key} {outcome}")
+        messages.success(request, f"{experiment.key} {outcome}")
     return redirect(experiment if experiment.pk else "assignment:list")

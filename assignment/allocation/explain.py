@@ -30,11 +30,22 @@ def explain(raw: object) -> dict[str, Explanation]:
     if holdout := services.running_holdout():
         document["experiments"].insert(0, running.entry(holdout, None))
     definitions = Definitions(document)
-    keys = definitions.experiments if question.experiments is None else question.experiments
+    keys = (
+        [*definitions.experiments, *_live_interleavings(document)]
+        if question.experiments is None
+        else question.experiments
+    )
     return {key: _explain(definitions, key, question) for key in keys}
+
+
+def _live_interleavings(document: dict[str, Any]) -> list[str]:
+    return [entry["key"] for entry in document["interleavings"] if entry["state"] != "stopped"]
 
 
 def _explain(definitions: Definitions, key: str, question: Question) -> Explanation:
     asked = key, question.user_id, question.attributes
     found, steps = definitions.assign(*asked), definitions.explain(*asked)
+    if interleaving := definitions.interleavings.get(key):
+        found = interleaving.assign(question.user_id, question.attributes)
+        found = found._replace(variant="interleaved", params={}) if found.reason == "split" else found
     return Explanation(found.variant, dict(found.params), found.reason, [step._asdict() for step in steps])

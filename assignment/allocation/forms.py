@@ -24,7 +24,7 @@ class AllocationForm(DefinitionForm):
         super().__init__(data, initial=initial, label_suffix="")
         self.keys = {}
         for index, variant in enumerate(design["variants"]):
-            if variant["key"] in live:
+            if variant["key"] in live and not experiment.is_interleaving:
                 name = f"variants_{index}"
                 self.keys[name], self.initial[name] = variant["key"], variant["weight"]
                 self.fields[name] = NumberField(variant["key"])
@@ -35,9 +35,10 @@ class AllocationForm(DefinitionForm):
 
     def definition(self) -> dict[str, Any]:
         typed = super().definition()
+        weights = [{"key": key, "weight": typed.get(name, "")} for name, key in self.keys.items()]
         return {
             "traffic": typed.get("traffic", ""),
-            "variants": [{"key": key, "weight": typed.get(name, "")} for name, key in self.keys.items()],
+            **({"variants": weights} if weights else {}),
             "targeting": self.targeting_rows.condition(),
         }
 

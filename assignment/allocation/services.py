@@ -36,6 +36,8 @@ def drop_variant(experiment: Experiment, variant: str, actor: Actor) -> Experime
 def roll_out(experiment: Experiment, variant: str, actor: Actor) -> Experiment:
     """Stops the experiment, and gives this variant to everyone who is targeted and not held out."""
     _require_steerable(experiment)
+    if experiment.is_interleaving:
+        raise Conflict("Interleaving shows a preference, not its effect. Roll out from the A/B test of the winner.")
     require(experiment, ["running", "paused", "stopped"], "Only a running or stopped experiment can be rolled out")
     _require_variant(experiment, variant)
     if experiment.status == Status.RUNNING:

@@ -21,13 +21,17 @@ def _flat(attributes: Any) -> Any:
     return attributes
 
 
+UserId = Annotated[str, BeforeValidator(user_key, json_schema_input_type=str | int)]
+Attributes = Annotated[
+    dict[str, Any] | None, BeforeValidator(_flat), Field(description="For targeting, and stored with the exposures.")
+]
+
+
 class AssignIn(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    user_id: Annotated[str, BeforeValidator(user_key, json_schema_input_type=str | int)]
-    attributes: Annotated[dict[str, Any] | None, BeforeValidator(_flat)] = Field(
-        None, description="For targeting, and stored with the exposures."
-    )
+    user_id: UserId
+    attributes: Attributes = None
     experiments: list[str] | None = Field(None, description="By default, all that are running.")
     expose: bool = Field(False, description="Also log that the user saw these variants.")
 

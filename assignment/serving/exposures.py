@@ -21,9 +21,13 @@ _room = threading.Semaphore(MAX_WAITING)
 _stalled = threading.Event()
 
 
-def log_pairs(user_id: str, attributes: Mapping[str, Any] | None, pairs: Iterable[tuple[str, str]]) -> bool:
+def log_pairs(
+    user_id: str, attributes: Mapping[str, Any] | None, pairs: Iterable[tuple[str, str]], *more: dict[str, Any]
+) -> bool:
+    """Logs an exposure for each experiment and variant, and one with the fields of each of `more`."""
     shared = {"type": "exposure", "user_id": user_id, "timestamp": timezone.now().isoformat(), "attributes": attributes}
     events = [shared | {"experiment": key, "variant": variant} for key, variant in pairs]
+    events += [shared | fields for fields in more]
     return not events or log(events)
 
 

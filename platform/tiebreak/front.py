@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from assignment.serving import assign, ofrep
+from assignment.serving import assign, interleave, ofrep
 from assignment.serving.replies import Environ, Reply
 from tiebreak.api import error_response
 
@@ -20,6 +20,7 @@ Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 # POST calls that skip Django. A path that ends in a slash stands for those one level below it.
 HANDLERS: dict[str, Callable[[Environ, bytes], Reply]] = {
     "/api/v1/assign": assign.handle,
+    "/api/v1/interleave": interleave.handle,
     ofrep.PATH: ofrep.handle,
     f"{ofrep.PATH}/": ofrep.handle,
 }

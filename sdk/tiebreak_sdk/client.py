@@ -3,13 +3,15 @@
 import atexit
 import multiprocessing.util
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from time import time
 from typing import Any, Self
 
 from tiebreak_sdk.encoding import encode, new_id
-from tiebreak_sdk.evaluation import UNKNOWN, Assignment, Definitions, Experiment
+from tiebreak_sdk.evaluation import UNKNOWN, Assignment, Definitions
 from tiebreak_sdk.hashing import user_key
+from tiebreak_sdk.interleaving import Interleaved, Mismatch, alone, incumbent, serve
+from tiebreak_sdk.merging import Rankings
 from tiebreak_sdk.outbox import Outbox, Stats
 from tiebreak_sdk.refresher import Refresher
 from tiebreak_sdk.sender import Sender
@@ -17,7 +19,6 @@ from tiebreak_sdk.targeting import Attributes
 from tiebreak_sdk.transport import Transport
 
 Id = str | int
-Rankings = Mapping[str, Iterable[Id]]
 
 
 class Client:
@@ -31,7 +32,7 @@ class Client:
             raise ValueError("refresh_seconds must be more than 0.")
         self._transport = Transport(url, key)
         self._refresh_seconds, self._timeout = refresh_seconds, timeout
-        self._experiments: dict[str, Experiment] = {}
+        self._definitions = Definitions({"experiments": []})
         # Whether definitions have ever arrived. Until they do, nobody is in any experiment.
         self.ready = False
         self._start()
@@ -44,14 +45,14 @@ class Client:
         self._refresher = Refresher(self._transport, self._refresh_seconds, self._use)
 
     def _use(self, definitions: Definitions) -> None:
-        self._experiments, self.ready = definitions.experiments, True
+        self._definitions, self.ready = definitions, True
         # The change may have begun a phase, which counts only the exposures made during it.
         self._outbox.forget_exposures()
 
     def assign(self, experiment: str, user_id: Id, attributes: Attributes | None = None) -> Assignment:
         """The user's variant, with the exposure logged. Raises ValueError for a missing or empty user id."""
         user = user_key(user_id)
-        compiled = self._experiments.get(experiment)
+        compiled = self._definitions.experiments.get(experiment)
         assignment = compiled.assign(user, attributes) if compiled else UNKNOWN
         if exposures := assignment.exposures:
             self._outbox.expose(user, exposures, attributes)
@@ -60,8 +61,37 @@ class Client:
     def peek(self, experiment: str, user_id: Id, attributes: Attributes | None = None) -> Assignment:
         """The same as `assign`, with nothing logged."""
         user = user_key(user_id)
-        compiled = self._experiments.get(experiment)
+        compiled = self._definitions.experiments.get(experiment)
         return compiled.assign(user, attributes) if compiled else UNKNOWN
+
+    def interleave(
+        self,
+        experiment: str,
+        user_id: Id,
+        query: str,
+        rankings: Rankings,
+        k: int = 10,
+        *,
+        search_id: Id | None = None,
+        attributes: Attributes | None = None,
+    ) -> Interleaved:
+        """The top `k` to show: merged, with the exposure logged, or the incumbent's for a user who is not in it."""
+        user, search_id, definitions = user_key(user_id), _or_new(search_id), self._definitions
+        try:
+            served = serve(definitions, experiment, user, query or "", rankings, k, attributes)
+        except Mismatch as mismatch:
+            # Raising would let a click on Start break the search.
+            self._outbox.drop(f"{experiment} was not interleaved. {mismatch.args[1]}")
+            first = incumbent(definitions, experiment, rankings)
+            given = [name for name in (first, *rankings) if rankings.get(name) is not None]
+            if not given:
+                raise ValueError(mismatch.args[1]) from None
+            served = alone(rankings, given[0], k)
+        if served.holdout:
+            self._outbox.expose(user, served.holdout, attributes)
+        if served.exposure:
+            self._log("exposure", user, attributes, search_id=search_id, **served.exposure)
+        return Interleaved(served.results, served.teams, search_id, served.reason)
 
     def log_search(
         self,
@@ -80,8 +110,7 @@ class Client:
         triggered: bool | None = None,
     ) -> Id:
         """Returns the search's id, for its clicks. `assignment`, `rankings` and `triggered` go to `log_exposure`."""
-        if search_id is None or (isinstance(search_id, str) and not search_id):
-            search_id = new_id()
+        search_id = _or_new(search_id)
         if any(given is not None for given in (assignment, rankings, triggered)):
             self.log_exposure(
                 user_id, search_id, assignment, rankings=rankings, triggered=triggered, attributes=attributes
@@ -179,6 +208,10 @@ class Client:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+def _or_new(search_id: Id | None) -> Id:
+    return new_id() if search_id is None or (isinstance(search_id, str) and not search_id) else search_id
 
 
 _open: set[Client] = set()

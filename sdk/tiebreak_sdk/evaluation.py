@@ -52,6 +52,9 @@ class Experiment:
         key, layer, targeting = definition["key"], definition.get("layer"), definition.get("targeting")
         params = {variant["key"]: variant["params"] for variant in definition["variants"]}
         self.seed: str = definition["seed"]
+        self.variants = list(params)
+        # How an interleaving experiment merges. Its variants are rankers, and a user in any one's range sees them all.
+        self.merging: Mapping[str, Any] = definition.get("interleaving") or _NOTHING
         self.overrides = {
             user: Assignment(variant, params[variant], None, "override")
             for user, variant in definition.get("overrides", {}).items()
@@ -124,6 +127,7 @@ class Experiment:
                 return [*steps, step]
             if applies:
                 steps.append(step._replace(outcome=otherwise))
+        variant = "the merged list" if variant and self.merging else variant
         return [*steps, Step("traffic", f"gets {variant}" if variant else "in no variant's buckets", number)]
 
 
@@ -133,6 +137,8 @@ class Definitions:
     def __init__(self, document: Mapping[str, Any]) -> None:
         holdout = document.get("holdout")
         self.experiments = {entry["key"]: Experiment(entry, holdout) for entry in document["experiments"]}
+        # Apart, since they give nobody a variant.
+        self.interleavings = {entry["key"]: Experiment(entry, holdout) for entry in document.get("interleavings", ())}
 
     def assign(self, key: str, user_id: str | int, attributes: Attributes | None = None) -> Assignment:
         user = user_key(user_id)
@@ -156,5 +162,5 @@ class Definitions:
     def explain(self, key: str, user_id: str | int, attributes: Attributes | None = None) -> list[Step]:
         """The steps that the evaluation took. The last one decided."""
         user = user_key(user_id)
-        experiment = self.experiments.get(key)
+        experiment = self.experiments.get(key) or self.interleavings.get(key)
         return experiment.explain(user, attributes) if experiment else [Step("experiment", "not running")]

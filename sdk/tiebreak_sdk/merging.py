@@ -85,7 +85,7 @@ def _competitive_pairs(lists: _Lists, k: int, draw: Draw) -> _Shown:
 
 
 def _team_draft(lists: _Lists, k: int, draw: Draw) -> _Shown:
-    """Radlinski, Kurup and Joachims, 2008. In each round, the rankers pick their best unshown result in random order."""
+    """Radlinski, Kurup and Joachims, 2008. Each round, the rankers pick their best unshown result in random order."""
     shown: _Shown = {}
     pickers = [(name, filterfalse(shown.__contains__, ranking)) for name, ranking in lists.items()]
     # Until this many are shown, every ranker has a result left even if it picks last.
