@@ -9,10 +9,13 @@ from django_htmx.http import retarget
 
 from accounts.permissions import analyst_required, signed_in
 from analysis.models import Refresh
+from analysis.planning.measured import savings
+from analysis.planning.outlook_words import saving_words
 from analysis.presentation.page import result_context
 from analysis.presentation.summary import Summary
 from analysis.refresh import earlier_phases, refresh_of, request_refresh
-from assignment.models import Experiment, Status
+from analysis.result import Result
+from assignment.models import Experiment, Kind, Status
 
 # Seconds between polls. An idle page with results does not poll, so that nothing moves under its reader.
 POLL_SECONDS = {"queued": 1, "running": 1, "failed": 5}
@@ -48,10 +51,22 @@ def _progress(request: HttpRequest, job: Refresh) -> HttpResponse:
 
 def _results(request: HttpRequest, job: Refresh) -> HttpResponse:
     context = _job_context(job) | {"snapshot": job.latest, "may_refresh": signed_in(request).is_analyst}
-    context |= result_context(job.latest.result()) if job.latest else {}
+    context |= result_context(job.latest.result(), job.experiment.design["mde"]) if job.latest else {}
+    if "contest" in context:
+        context["follow_ups"] = _follow_ups(job.experiment, context["result"])
     if job.latest and job.latest.phase > 1:
         context["phases"] = [(snapshot, Summary(snapshot.result())) for snapshot in earlier_phases(job.latest)]
     return render(request, "analysis/results.html", context)
+
+
+def _follow_ups(experiment: Experiment, result: Result) -> list[tuple[Experiment, str]]:
+    """What the A/B tests that followed an interleaving experiment have shown of its saving."""
+    return [
+        (test, saving_words(saving))
+        for test in experiment.sequels.filter(kind=Kind.AB).order_by("pk")
+        if (snapshot := refresh_of(test).latest)
+        for saving in savings(result, snapshot.result())
+    ]
 
 
 def _job_context(job: Refresh) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from accounts.auth import KeyAuth
 from analysis.models import Profiling, State
 from analysis.planning import services
 from analysis.planning.forecast import forecast
+from analysis.planning.interleaving import outlook
 from analysis.planning.question import Question
-from assignment.forms import NEW
+from assignment.forms import NEW, NEW_INTERLEAVING
 
 router = Router(auth=KeyAuth("admin"), tags=["planning"])
 
@@ -34,7 +35,9 @@ class ProfilingOut(BaseModel):
 @router.post("/power", response={200: dict[str, Any], 202: ProfilingOut})
 def plan_power(request: HttpRequest, body: PowerIn) -> Reply:
     """The fields of `tiebreak power --json`. While the reply is 202 the history is being measured: ask again."""
-    model = services.model_of(services.draft(NEW | (body.model_extra or {})), body)
+    given = body.model_extra or {}
+    defaults = NEW_INTERLEAVING if given.get("kind") == "interleaving" else NEW
+    model = services.model_of(services.draft(defaults | given), body)
     if isinstance(model, Profiling):
         return Reply(202, model)
-    return Reply(200, msgspec.to_builtins(forecast(model)))
+    return Reply(200, msgspec.to_builtins(outlook(model) if model.plan.interleaving else forecast(model)))

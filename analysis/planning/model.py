@@ -41,7 +41,7 @@ class Model:
     @cached_property
     def design(self) -> Design:
         wanted = self.question.power
-        return Design(list(self.plan.split.values()), ALPHA, wanted, 1 if self.plan.plain else _inflation(wanted))
+        return Design(list(self.plan.split.values()), ALPHA, wanted, 1 if self.plan.plain else inflation(wanted))
 
     @property
     def knows_days(self) -> bool:
@@ -173,7 +173,7 @@ def _growth(days: float) -> float:
 
 
 @cache
-def _inflation(wanted: float) -> float:
+def inflation(wanted: float) -> float:
     # Imported here, since a web process that plans nothing has no need of SciPy.
     from analysis.stats.sequential import sample_inflation
 

@@ -14,6 +14,12 @@ class Question(BaseModel):
     trigger_rate: float | None = Field(
         None, gt=0, le=1, description="The share of searches that will trigger. History shows it only for a rule."
     )
+    preference: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="For interleaving, the lead to find: 0.04, the default, is 52% to 48% of the credit.",
+    )
     correlation: float = Field(0.8, ge=0, le=0.999, description="Within pairs, for the paired design's comparison.")
     baseline: float | None = Field(None, description="The primary metric's value, to plan without history.")
     std: float | None = Field(

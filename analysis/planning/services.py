@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from analysis.models import Profiling, Refresh
 from analysis.planning.inputs import NO_HISTORY, assumed_rate
+from analysis.planning.interleaving import as_ab_test
 from analysis.planning.model import Model
 from analysis.planning.profiling import request_profile
 from analysis.planning.question import MOST_DAYS, Question
@@ -46,6 +47,7 @@ def draft(definition: dict[str, Any]) -> Experiment:
 def model_of(experiment: Experiment, question: Question) -> Model | Profiling:
     """What to forecast from or, until the history is profiled, the job to wait for."""
     plan, traffic = experiment.analysis_plan(), experiment.design["traffic"]
+    plan = as_ab_test(plan, question) if plan.interleaving else plan
     rate = assumed_rate(plan, question)
     if question.baseline is not None:
         return Model(plan, question, None, traffic)
@@ -72,7 +74,7 @@ def remaining(experiment: Experiment) -> Remaining | None:
     if not (plan.planned_users and snapshot) or plan.stopped_at:
         return None
     result = snapshot.result()
-    users, elapsed = sum(result.users.values()), result.monitoring.days
+    users, elapsed = result.merging.users if result.merging else sum(result.users.values()), result.monitoring.days
     passed = elapsed + (timezone.now() - snapshot.cutoff) / timedelta(days=1)
     if result.monitoring.ended_at:
         return None

@@ -14,6 +14,8 @@ from analysis.models import Profiling
 from analysis.planning import services
 from analysis.planning.figure import power_curve
 from analysis.planning.forecast import forecast
+from analysis.planning.interleaving import outlook
+from analysis.planning.outlook_words import OutlookWords
 from analysis.planning.question import Question
 from analysis.planning.words import describe
 from assignment.forms import NEW, ExperimentForm
@@ -22,6 +24,7 @@ from ingest.errors import InputError
 
 LABELS = {
     "mde": "Smallest effect",
+    "preference": "Lead to find",
     "std": "Standard deviation",
     "weekly_users": "Users a week",
 }
@@ -67,6 +70,8 @@ def _answer(typed: QueryDict) -> dict[str, Any]:
     model = services.model_of(experiment, question)
     if isinstance(model, Profiling):
         return {"job": model}
+    if model.plan.interleaving:
+        return {"outlook": OutlookWords(outlook(model))}
     answer = forecast(model)
     return {"answer": answer, "words": describe(answer, model), "figure": power_curve(answer), "earlier": earlier}
 

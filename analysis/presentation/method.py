@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from analysis.interleaving.result import Merging
 from analysis.presentation import numbers
 from analysis.result import Result, Scope
 
@@ -17,6 +18,15 @@ LOOKS = {
     "always_valid": "An always-valid test, as no size was planned. You may look as often as you like, and stop at any "
     "time. A planned size needs fewer users.",
 }
+MERGES = {
+    "competitive_pairs": "Competitive pairs. Where the rankers want different results next, both are shown, in an "
+    "order set by a coin. A result that both want belongs to neither.",
+    "team_draft": "Team draft. The rankers take turns to add their best result not yet shown, and a coin picks who "
+    "goes first in each round.",
+    "pairwise_preference": "Pairwise preference. Each result is drawn from the rankers' best, and a ranker scores when "
+    "it put a clicked result above a skipped one.",
+}
+CREDITS = {"satisfied_click": "satisfied clicks", "click": "clicks"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,8 @@ class Method:
     @property
     def measured(self) -> str:
         """Empty with no trigger, where all traffic goes without saying."""
+        if merging := self.result.merging:
+            return _merged(merging)
         rate = self.result.trigger_rate
         if rate is None:
             return ""
@@ -65,9 +77,12 @@ class Method:
 
     @property
     def details(self) -> list[tuple[str, str]]:
-        savings = self.result.savings
+        savings, merging = self.result.savings, self.result.merging
         notes = {
-            "Unit": "Users were randomised, so the intervals count users, not searches.",
+            "Merging": merging and MERGES.get(merging.method),
+            "Unit": "Credit is summed for each user, so the intervals count users, not searches."
+            if merging
+            else "Users were randomised, so the intervals count users, not searches.",
             "Scope": self.scope == "search"
             and "A triggered search is one that the change could affect. Those alone cannot show what it does to later "
             "searches, so safety is judged on all that users did from their first trigger on.",
@@ -78,3 +93,9 @@ class Method:
             "Caps": self.caps,
         }
         return [(term, words) for term, words in notes.items() if isinstance(words, str) and words]
+
+
+def _merged(merging: Merging) -> str:
+    credited = CREDITS.get(merging.credit, f"{merging.credit} events")
+    differ = "" if merging.differing is None else f" They differed on {numbers.share(merging.differing)} of searches."
+    return f"Each search showed one list merged from the rankers, which earned credit for {credited}.{differ}"

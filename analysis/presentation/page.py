@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from analysis.planning.measured import outlook_so_far
+from analysis.planning.outlook_words import OutlookWords
 from analysis.presentation import figures
+from analysis.presentation.preferences import Contest
 from analysis.presentation.summary import Comparison, Summary
 from analysis.result import Result
 
@@ -10,7 +13,7 @@ from analysis.result import Result
 MOST_UNFOLDED = 3
 
 
-def result_context(result: Result) -> dict[str, Any]:
+def result_context(result: Result, planned_lead: float | None = None) -> dict[str, Any]:
     summary = Summary(result)
     reaches = figures.axis_reaches(effect for each in summary.comparisons for effect in each.featured)
     return {
@@ -18,6 +21,18 @@ def result_context(result: Result) -> dict[str, Any]:
         "summary": summary,
         "sections": [_section(comparison, reaches) for comparison in summary.comparisons],
         "unfolded": len(summary.comparisons) <= MOST_UNFOLDED,
+    } | (_interleaving(summary.contest, planned_lead) if summary.contest else {})
+
+
+def _interleaving(contest: Contest, planned_lead: float | None) -> dict[str, Any]:
+    reach = figures.axis_reaches(duel.effect for duel in contest.duels).get("rate", 0)
+    outlook = outlook_so_far(contest.result, planned_lead)
+    return {
+        "contest": contest,
+        "duels": [
+            (duel, figures.interval_bar(duel.effect, reach), figures.trend(duel.effect)) for duel in contest.duels
+        ],
+        "outlook": outlook and OutlookWords(outlook),
     }
 
 

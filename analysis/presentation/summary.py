@@ -8,6 +8,7 @@ from typing import NamedTuple
 from analysis.presentation import numbers
 from analysis.presentation.effects import Effect, Reading, Status
 from analysis.presentation.method import Method
+from analysis.presentation.preferences import Contest
 from analysis.result import Check, Decision, MetricRow, Result, SampleSlice, Segmentation
 from assignment.metrics import HEADLINE, Metric
 
@@ -17,6 +18,11 @@ DECISIONS: dict[Decision, Status] = {
     "no_gain": Status("No gain", "muted"),
     "stop": Status("Stop", "bad"),
     "invalid": Status("Invalid", "bad"),
+}
+# A preference is a reason to run an A/B test, not to ship.
+PREFERENCES: dict[Decision, Status] = DECISIONS | {
+    "ship": Status("Preferred", "good"),
+    "no_gain": Status("No preference", "muted"),
 }
 DATA_LABELS = {
     "events": "event{s}",
@@ -99,7 +105,7 @@ class Summary:
         return [
             Comparison(
                 variant,
-                DECISIONS[verdict.decision],
+                (PREFERENCES if self.contest else DECISIONS)[verdict.decision],
                 verdict.reason,
                 featured=[effect for effect in effects[variant] if effect.featured],
                 others=[effect for effect in effects[variant] if not effect.featured],
@@ -107,6 +113,10 @@ class Summary:
             )
             for variant, verdict in self.result.verdicts.items()
         ]
+
+    @cached_property
+    def contest(self) -> Contest | None:
+        return Contest(self.result, self.result.merging) if self.result.merging else None
 
     @property
     def method(self) -> Method:
@@ -138,11 +148,15 @@ class Summary:
 
     @property
     def has_users(self) -> bool:
-        return any(self.result.users.values()) or self.result.data.multi_variant_users > 0
+        return self.user_count > 0 or self.result.data.multi_variant_users > 0
+
+    @property
+    def user_count(self) -> int:
+        return self.result.merging.users if self.result.merging else sum(self.result.users.values())
 
     @property
     def users(self) -> str:
-        return numbers.counted(sum(self.result.users.values()), "user{s}")
+        return numbers.counted(self.user_count, "user{s}")
 
     @property
     def arms(self) -> list[Arm]:

@@ -5,25 +5,33 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from analysis.planning.measured import outlook_so_far
+from analysis.planning.outlook_words import OutlookWords
 from analysis.presentation.effects import Effect, Reading, Status
+from analysis.presentation.preferences import Contest, Duel
 from analysis.presentation.summary import Comparison, Split, Summary
 from analysis.result import Result
 
 STYLES = {"good": "green", "bad": "red", "warn": "yellow", "muted": ""}
+RANKS_THAT_FIT = 6
 
 
 def print_result(result: Result, console: Console) -> None:
     summary = Summary(result)
     console.print(_text(result.experiment, "bold") + _text(f"  {summary.users}", "dim"))
-    console.print(_text(", ".join(f"{arm.name} {arm.users} ({arm.share})" for arm in summary.arms), "dim"))
+    if not summary.contest:
+        console.print(_text(", ".join(f"{arm.name} {arm.users} ({arm.share})" for arm in summary.arms), "dim"))
     if summary.data:
         console.print(_text("; ".join(summary.data), "dim"))
-    for block in (_verdicts(summary), _notes(summary), *_breakdown(summary)):
+    for block in (_verdicts(summary), _notes(summary), *_breakdown(summary), *_slots(summary.contest)):
         console.line()
         console.print(block)
     console.line()
     if summary.invalid:
         console.print(_text("The effects cannot be trusted, so they are left out here. --json and --html have them."))
+        return
+    if summary.contest:
+        _print_contest(summary.contest, console)
         return
     for comparison in summary.comparisons:
         _print_effects(comparison, result.control, console)
@@ -78,14 +86,15 @@ def _notes(summary: Summary) -> Table:
     return _labelled(rows + [(_text(label, "bold"), _text(words)) for label, words in notes.items() if words])
 
 
-def _table(first: str, *figures: str) -> Table:
+def _table(first: str, *figures: str, status: bool = True) -> Table:
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(_text(first), overflow="fold")
     for heading in figures:
         table.add_column(
             _text(heading), justify="right", overflow="fold", max_width=None if heading == "Change" else 16
         )
-    table.add_column("Status", overflow="fold")
+    if status:
+        table.add_column("Status", overflow="fold")
     return table
 
 
@@ -139,3 +148,55 @@ def _figures(reading: Reading) -> list[Text]:
 def _change(reading: Reading) -> Text:
     change = f"{reading.delta} ({reading.relative})" if reading.relative else reading.delta
     return _lines(_text(change, STYLES[reading.change.tone]), _text(reading.interval, "dim"))
+
+
+def _slots(contest: Contest | None) -> list[Table]:
+    if not (contest and contest.slots):
+        return []
+    table = _table("Slots at rank", *map(str, contest.ranks[:RANKS_THAT_FIT]), "In all", status=False)
+    for ranker, by_rank, total in contest.slots:
+        table.add_row(_text(ranker), *by_rank[:RANKS_THAT_FIT], total)
+    return [table]
+
+
+def _print_contest(contest: Contest, console: Console) -> None:
+    if contest.matrix:
+        table = _table("Row's lead over", *contest.rankers, status=False)
+        for ranker, leads in contest.matrix:
+            table.add_row(_text(ranker), *(_corrected(lead) if lead else "" for lead in leads))
+        console.print(table, _text("Better and Worse allow for the number of pairs.", "dim"), "")
+    for duel in contest.duels:
+        _print_duel(duel, console)
+    notes = [(_text("Cannot tell" if not n else "", "bold"), _text(limit)) for n, limit in enumerate(contest.limits)]
+    if outlook := outlook_so_far(contest.result, None):
+        words = OutlookWords(outlook)
+        console.print(_text(words.goal), needs_table(words), _text(" ".join([words.assumption, *words.notes]), "dim"))
+        console.line()
+    console.print(_labelled(notes))
+
+
+def needs_table(words: OutlookWords) -> Table:
+    table = _table("Design", *words.columns, status=False)
+    for design, figures in words.rows:
+        table.add_row(design, *figures)
+    return table
+
+
+def _corrected(lead: Effect) -> Text:
+    return _lines(_text(lead.delta), _status(lead.change) if lead.row.significant else Text())
+
+
+def _print_duel(duel: Duel, console: Console) -> None:
+    left, right, effect = duel.left, duel.right, duel.effect
+    table = _table("", left.ranker, right.ranker, "Lead")
+    table.add_row("Credit", *_figures(effect), _status(duel.status))
+    console.print(table)
+    statistics = "; ".join(f"{term}: {value}" for term, value in duel.statistics)
+    console.print(
+        _lines(_text(effect.missing), _text(duel.counts), _text(f"{statistics}."), _text(duel.caution, "dim"))
+    )
+    for side in duel.query_sides:
+        if side.queries:
+            won = "; ".join(f"{row.query} ({row.wins_a:,} to {row.wins_b:,})" for row in side.queries)
+            console.print(_text(f"{side.ranker} wins most on (exploratory): ", "bold") + _text(won))
+    console.line()

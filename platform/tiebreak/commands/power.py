@@ -10,12 +10,14 @@ import pydantic
 from analysis.files.options import MAX_VARIANTS
 from analysis.planning.forecast import Forecast, forecast
 from analysis.planning.inputs import NO_HISTORY, profiled
+from analysis.planning.interleaving import Outlook, as_ab_test, outlook
 from analysis.planning.model import Model
+from analysis.planning.outlook_words import OutlookWords
 from analysis.planning.profile import Profile
 from analysis.planning.question import Question
 from analysis.planning.words import describe
 from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
-from assignment.plan import Guardrail, Plan, Trigger
+from assignment.plan import Guardrail, Interleaving, Plan, Trigger
 from ingest.errors import InputError
 from tiebreak.commands.progress import progress_bar
 
@@ -91,7 +93,14 @@ def _guardrail(text: str) -> Guardrail:
     help="The variants' shares, control first. Default: 50,50.",
 )
 @click.option("--traffic", type=float, default=100, help="The percentage of all users who take part. Default: 100.")
-@click.option("--trigger-rate", type=float, help="The share of searches that the change affects, such as 0.2.")
+@click.option(
+    "--trigger-rate",
+    "--differing",
+    type=float,
+    help="The share of searches that the change affects, or on which the rankers differ, such as 0.2.",
+)
+@click.option("--interleaving", is_flag=True, help="Plan an interleaving experiment, beside an A/B test.")
+@click.option("--preference", type=float, help="With --interleaving, the lead to find. Default: 0.04, or 52% to 48%.")
 @click.option("--correlation", type=float, help="Within pairs, for the paired design's row. Default: 0.8.")
 @click.option("--power", type=float, help="How often the effect should ship. Default: 0.8.")
 @click.option("--plain", is_flag=True, help="The textbook test: one look, no covariates and no guardrails.")
@@ -103,6 +112,7 @@ def power(
     guardrails: tuple[Guardrail, ...],
     split: dict[str, float],
     traffic: float,
+    interleaving: bool,
     plain: bool,
     as_json: bool,
     **asked: Any,
@@ -115,6 +125,7 @@ def power(
     tiebreak power --mde 0.02 --trigger-rate 0.2
     tiebreak power events.jsonl --days 14
     tiebreak power --baseline 0.40 --mde 0.01 --plain
+    tiebreak power --interleaving --preference 0.04 --differing 0.5
     """
     question = _question(asked)
     _check(question, files, traffic)
@@ -125,14 +136,27 @@ def power(
         primary_metric=primary or DEFAULT_PRIMARY,
         guardrails=tuple(Guardrail(*pair) for pair in margins.items()),
         trigger=Trigger("flag") if question.trigger_rate else None,
+        interleaving=Interleaving() if interleaving else None,
         mde=mde,
         plain=plain,
     )
+    if interleaving and (primary or guardrails):
+        raise click.UsageError("Interleaving is planned on satisfied clicks, with no other metric or guardrail.")
+    if question.preference and not interleaving:
+        raise click.UsageError("--preference goes with --interleaving.")
+    if interleaving:
+        plan = as_ab_test(plan, question)
     if question.std and not primary:
         plan = _for_any_number(plan)
     profile = _profile(files, plan, question.trigger_rate) if question.baseline is None else None
     model = Model(plan, question, profile, traffic)
-    _show(forecast(model), model, as_json)
+    answer = outlook(model) if interleaving else forecast(model)
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(answer)))
+    elif isinstance(answer, Outlook):
+        _show_outlook(OutlookWords(answer))
+    else:
+        _show(answer, model)
 
 
 def _question(asked: dict[str, Any]) -> Question:
@@ -184,10 +208,18 @@ def _stored_files() -> list[str]:
     return stored.files if (stored := store.current()) else []
 
 
-def _show(answer: Forecast, model: Model, as_json: bool) -> None:
-    if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(answer)))
-        return
+def _show_outlook(words: OutlookWords) -> None:
+    from rich.console import Console
+
+    from analysis.presentation.terminal import needs_table
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(words.headline, style="bold")
+    console.print(words.goal, "", needs_table(words), "", words.assumption, sep="\n")
+    console.print(*words.notes, sep="\n", style="dim")
+
+
+def _show(answer: Forecast, model: Model) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
