@@ -1,23 +1,27 @@
 """The findings as Markdown, for the terminal and for the docs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from calibration.suite import Claim, Finding
 
 
-def table(title: str, findings: Sequence[Finding]) -> str:
+def table(title: str, findings: Sequence[Finding], seed: int) -> str:
     rows = [("Outcome", "Claim", "Found", "Allowed", "Check"), *map(_cells, findings)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, tuple("-" * width for width in widths))
     lines = ("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
-    return "\n".join([f"### {title}", "", *lines, ""])
+    method = f"{findings[0].experiments:,} simulated experiments, with seed {seed}."
+    return "\n".join([f"### {title}", "", method, "", *lines, ""])
 
 
-def publish(page: Path, text: str) -> None:
-    """Replaces the page's last section, which holds the results."""
-    manual = re.split(r"^## Results$", page.read_text(encoding="utf-8"), flags=re.MULTILINE)[0]
+def publish(page: Path, tables: Mapping[str, str], titles: Sequence[str]) -> None:
+    """Puts tables, by title, into the page's last section. Other studies keep theirs if they are still in `titles`."""
+    manual, *results = re.split(r"^## Results$", page.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    found = re.finditer(r"^### (.+)\n(?:(?!### ).*\n)*", "".join(results), flags=re.MULTILINE)
+    every = {match[1]: match[0].rstrip() + "\n" for match in found} | dict(tables)
+    text = "\n".join(every[title] for title in titles if title in every)
     page.write_text(f"{manual}## Results\n\n{text}", encoding="utf-8")
 
 

@@ -17,7 +17,7 @@ EXPERIMENTS = {Coverage: 100, PerSearchTest: 400, Power: 200, NoEffect: 40}
 @pytest.mark.parametrize("study", STUDIES, ids=lambda study: study.title)
 def test_the_claims_hold(study):
     [(_, findings)] = calibrate([study], EXPERIMENTS.get(type(study), 25), seed=0)
-    assert {finding.passed for finding in findings} == {True}, table(study.title, findings)
+    assert {finding.passed for finding in findings} == {True}, table(study.title, findings, 0)
 
 
 def test_the_ranker_that_makes_people_give_up_looks_better_by_the_search():

@@ -45,9 +45,16 @@ def test_every_experiment_is_counted_for_its_own_study():
 def test_publishing_replaces_only_the_results(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# Manual\n\n## Results\n\nold\n")
-    publish(page, table("Coin", [Finding(FAIR, 1, 20)]))
+    publish(page, {"Coin": table("Coin", [Finding(FAIR, 1, 20)], 0)}, ["Coin"])
     assert page.read_text().startswith("# Manual\n\n## Results\n\n### Coin\n")
     assert page.read_text().endswith("| Heads   | 50.0% | 5.0%  | 10.0% to 90.0% | MISS  |\n")
+
+
+def test_publishing_some_studies_keeps_the_others_and_drops_the_retired(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("## Results\n\n### A\n\nold\n\n### Retired\n\nold\n\n### C\n\nold\n")
+    publish(page, {"B": "### B\n\nnew\n", "C": "### C\n\nnew\n"}, ["A", "B", "C", "Never run"])
+    assert page.read_text() == "## Results\n\n### A\n\nold\n\n### B\n\nnew\n\n### C\n\nnew\n"
 
 
 @pytest.mark.parametrize(

@@ -48,9 +48,9 @@ def draw_visits(scenario: Scenario, queries: int, rng: np.random.Generator) -> V
 
 
 def browse(corpus: Corpus, visits: Visits, shown: np.ndarray, rng: np.random.Generator, purchase: float = 0) -> Clicks:
-    """A result is looked at with the chance 1 / rank. The more attractive it is, the likelier a click satisfies."""
-    attractiveness = corpus.attractiveness[visits.taste[:, None], visits.query[:, None], shown]
-    clicked = rng.random(shown.shape) < EXAMINATION * np.minimum(attractiveness * visits.eagerness[:, None], 1)
+    """The more attractive a result is, the likelier a click on it satisfies."""
+    attractiveness = _attractiveness(corpus, visits, shown)
+    clicked = rng.random(shown.shape) < click_chances(corpus, visits, shown)
     satisfied = clicked & (rng.random(shown.shape) < 0.4 + 0.5 * attractiveness)
     dwell_ms, value = np.zeros(shown.shape, np.int64), np.zeros(shown.shape)
     dwell_ms[clicked] = rng.integers(3_000, 20_000, clicked.sum())
@@ -58,3 +58,12 @@ def browse(corpus: Corpus, visits: Visits, shown: np.ndarray, rng: np.random.Gen
     bought = satisfied & (rng.random(shown.shape) < purchase)
     value[bought] = np.round(1 + rng.lognormal(np.log(30), 1.3, bought.sum()), 2)
     return Clicks(clicked, satisfied, dwell_ms, value)
+
+
+def click_chances(corpus: Corpus, visits: Visits, shown: np.ndarray) -> np.ndarray:
+    """By search and rank. A result is looked at with the chance 1 / rank."""
+    return EXAMINATION * np.minimum(_attractiveness(corpus, visits, shown) * visits.eagerness[:, None], 1)
+
+
+def _attractiveness(corpus: Corpus, visits: Visits, shown: np.ndarray) -> np.ndarray:
+    return corpus.attractiveness[visits.taste[:, None], visits.query[:, None], shown]
