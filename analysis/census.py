@@ -18,6 +18,10 @@ CLEANING_STEPS = {
     "in one variant": "NOT several",
     "not bots": "NOT several AND NOT bot",
 }
+ORPHAN_CLICKS = """
+    SELECT usr, count(*) AS orphan_clicks FROM orphans JOIN users USING (usr)
+    WHERE is_click AND ts BETWEEN start_ts AND (SELECT until_ts FROM limits) GROUP BY usr
+"""
 
 
 def users_by(engine: Engine, key: str, source: str, arms: int) -> dict[Any, list[int]]:
@@ -89,9 +93,6 @@ def diagnostics(sums: Sums, triggered: bool) -> list[Moments]:
         LEFT JOIN {totals("user")} AS since USING (usr)
         LEFT JOIN {totals("search")} AS hits USING (usr)
         LEFT JOIN {sums.history(triggered=False)} USING (usr)
-        LEFT JOIN (
-            SELECT usr, count(*) AS orphan_clicks FROM orphans JOIN users USING (usr)
-            WHERE is_click AND ts BETWEEN start_ts AND (SELECT until_ts FROM limits) GROUP BY usr
-        ) USING (usr)
+        LEFT JOIN ({ORPHAN_CLICKS}) USING (usr)
     """
     return list(sums.engine.moments(sql, range(len(sums.plan.split))).values())

@@ -13,6 +13,8 @@ from analysis.cohort import select_exposed
 from analysis.engine import Engine, connect
 from analysis.evidence import Evidence
 from analysis.gather import Sums
+from analysis.interleaving.gather import gather_credit
+from analysis.interleaving.judge import judge as judge_credit
 from analysis.judge import judge
 from analysis.result import Monitoring, Result, Scope
 from analysis.scopes import choose_scope, scope_of
@@ -50,6 +52,9 @@ def analyse_events(
     on_progress: Progress | None = None,
 ) -> Result:
     """`cutoff` is the time of a live refresh, and `previous` the refresh before it. A file has neither."""
+    if plan.interleaving:
+        credit = gather_credit(files, plan, cutoff, rejected, scratch, on_progress or _unreported)
+        return judge_credit(credit, plan, previous)
     last = previous.monitoring if previous else None
     evidence = gather_evidence(files, plan, cutoff, last, rejected, scratch, on_progress)
     return judge(evidence, plan, previous)

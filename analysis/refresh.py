@@ -77,6 +77,7 @@ def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_vers
         checked_at=cutoff,
         checked_version=store_version,
         seen_update=job.experiment.updated_at,
-        has_effects=any(row.ci for row in result.metrics if row.role == "primary"),
+        has_effects=any(row.ci for row in result.metrics if row.role == "primary")
+        or any(pair.ci for pair in result.interleaving),
         has_open_sessions=result.data.open_sessions > 0,
     )

@@ -18,31 +18,42 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-SHARD_SCRIPTS = ("4_clicks", "5_timeline", "6_folding", "7_facts")
+SHARD_SCRIPTS = ("searches/4_clicks", "searches/5_timeline", "searches/6_folding", "searches/7_facts")
 
 
 def microseconds(moment: datetime) -> int:
     return (moment - EPOCH) // timedelta(microseconds=1)
 
 
-def attach_events(engine: Engine, files: Sequence[str]) -> None:
-    """Leave the view `events`, in which `attributes` is a list of keys and values, in order of key."""
+def attach_events(engine: Engine, files: Sequence[str], name: str = "events") -> None:
+    """Leave a view of the events, in which `attributes` and `rankings` are lists of keys and values."""
     if not files:
-        engine.attach_table("events", for_scanning(EVENT_SCHEMA.empty_table()))
+        engine.attach_table(name, for_scanning(EVENT_SCHEMA.empty_table()))
     elif files[0].endswith(arrow_files.SUFFIX):
-        engine.attach_files("events", files)
+        engine.attach_files(name, files)
     else:
         engine.attach_files("stored_events", files)
-        engine.run("CREATE VIEW events AS SELECT * REPLACE (map_entries(attributes) AS attributes) FROM stored_events")
+        lists = "map_entries(attributes) AS attributes, map_entries(rankings) AS rankings"
+        engine.run(f"CREATE VIEW {name} AS SELECT * REPLACE ({lists}) FROM stored_events")
 
 
 def for_scanning(events: pa.Table) -> pa.Table:
     """DuckDB checks every map that it takes from Arrow, which costs ten times the scan. It does not check lists."""
-    entries = events["attributes"].cast(pa.list_(pa.struct([("key", pa.string()), ("value", pa.string())])))
-    return events.drop_columns(["attributes", "rankings"]).append_column("attributes", entries)
+    attributes = events["attributes"].cast(_entries(pa.string()))
+    # Only interleaving reads the rankings themselves.
+    interleaved, kind = events["teams"].null_count < len(events), _entries(pa.list_(pa.string()))
+    rankings = events["rankings"].cast(kind) if interleaved else pa.nulls(len(events), kind)
+    rest = events.drop_columns(["attributes", "rankings"])
+    return rest.append_column("attributes", attributes).append_column("rankings", rankings)
 
 
-def build_search_facts(engine: Engine, thresholds: Thresholds, on_progress: Progress) -> None:
+def _entries(value: pa.DataType) -> pa.DataType:
+    return pa.list_(pa.struct([("key", pa.string()), ("value", value)]))
+
+
+def build_search_facts(
+    engine: Engine, thresholds: Thresholds, on_progress: Progress, scripts: Sequence[str] = SHARD_SCRIPTS
+) -> None:
     """Leave the tables `search_facts`, `exposures`, `treatments`, `queries`, `orphans` and `event_counts`."""
     on_progress(0, "Removing duplicates")
     with shards.workspace(engine) as folder:
@@ -57,26 +68,26 @@ def build_search_facts(engine: Engine, thresholds: Thresholds, on_progress: Prog
         values = _values(thresholds) | {name: _count(engine, name) > 0 for name in ("contested", "unplaced")}
         engine.run_script("searches/3_winners", values)
         values["slots"] = 2 * len(files)
-        for done in shards.run(engine, files, partial(_judge_shard, values | {"ranked": False})):
+        for done in shards.run(engine, files, partial(_judge_shard, scripts, values | {"ranked": False})):
             on_progress(0.3 + 0.6 * done, "Judging each search")
         if _count(engine, "tied"):
             on_progress(0.9, "Ordering events with equal times")
-            _judge_tied_users(engine, values, folder / "tied")
+            _judge_tied_users(engine, scripts, values, folder / "tied")
         engine.run_script("searches/8_counts", {"events": events})
 
 
-def _judge_tied_users(engine: Engine, values: Values, folder: Path) -> None:
+def _judge_tied_users(engine: Engine, scripts: Sequence[str], values: Values, folder: Path) -> None:
     engine.run_script("searches/ties")
     rows = "staged SEMI JOIN tied USING (usr)"
     files = shards.split(engine, rows, _count(engine, rows), folder)
-    list(shards.run(engine, files, partial(_judge_shard, {**values, "ranked": True})))
+    list(shards.run(engine, files, partial(_judge_shard, scripts, {**values, "ranked": True})))
 
 
-def _judge_shard(values: Values, engine: Engine, shard: int, of: int) -> None:
+def _judge_shard(scripts: Sequence[str], values: Values, engine: Engine, shard: int, of: int) -> None:
     # Each shard of each round numbers its steps with its own remainder, so no two steps share a number.
     own = {"shard": shard, "shards": of, "slot": 2 * shard + values["ranked"]}
-    for script in SHARD_SCRIPTS:
-        engine.run_script(f"searches/{script}", {**values, **own})
+    for script in scripts:
+        engine.run_script(script, {**values, **own})
 
 
 def _count(engine: Engine, rows: str) -> int:

@@ -7,7 +7,7 @@ from analysis.comparisons import ENOUGH_USERS, ENOUGH_WITH_EVENT
 from analysis.health import INVALIDATING
 from analysis.monitoring import POWER_Z, WEEK
 from analysis.presentation import numbers
-from analysis.result import Check, Comparison, MetricRow, Result, Subset, Verdict
+from analysis.result import Check, Comparison, MetricRow, Monitoring, Result, Subset, Verdict
 from analysis.rows import direction, excludes_loss, safety_view
 from analysis.stats.sequential import ONE_LOOK
 from assignment.plan import Plan
@@ -35,6 +35,12 @@ def verdicts(result: Result, plan: Plan) -> dict[str, Verdict]:
 def clickbait_checks(rows: list[MetricRow]) -> list[Check]:
     variants = dict.fromkeys(row.variant for row in rows)
     return [Check("clickbait", False, f"{name}: {CLICKBAIT}") for name in variants if _is_clickbait(rows, name)]
+
+
+def too_short(monitoring: Monitoring, plan: Plan) -> list[str]:
+    if monitoring.method == "one_look" or not plan.whole_weeks or monitoring.days >= WEEK:
+        return []
+    return [f"It needs a whole week, as weekdays and weekends differ, and has reached day {monitoring.day}."]
 
 
 def _is_clickbait(rows: list[MetricRow], variant: str) -> bool:
@@ -70,7 +76,7 @@ class _Case:
         if not self.won:
             return self._without_win()
         win = f"{self._label(self.primary)} improved: {self._change(self.primary, self.primary)}."
-        if missing := [*self._too_few(), *self._unproven(), *self._too_short()]:
+        if missing := [*self._too_few(), *self._unproven(), *too_short(self.result.monitoring, self.plan)]:
             if self.result.monitoring.ended_at:
                 return Verdict("no_gain", " ".join([win, "But the experiment ended before it could ship.", *missing]))
             return Verdict("keep_running", " ".join([win, *missing]))
@@ -114,12 +120,6 @@ class _Case:
         rate = self.result.definitions[self.primary.metric].unit == "rate"
         events = f", {ENOUGH_WITH_EVENT} of them with the event that the metric counts" if rate else ""
         return [f"The intervals are approximate until each variant has {ENOUGH_USERS} {users}{events}."]
-
-    def _too_short(self) -> list[str]:
-        monitoring = self.result.monitoring
-        if monitoring.method == "one_look" or not self.plan.whole_weeks or monitoring.days >= WEEK:
-            return []
-        return [f"It needs a whole week, as weekdays and weekends differ, and has reached day {monitoring.day}."]
 
     def _unproven(self) -> list[str]:
         return [

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis import engine as engines
+from analysis.files import interleaved
 from analysis.files.options import Options, choose_split, listed
 from analysis.files.spool import spool
 from analysis.pipeline import analyse_events
@@ -26,23 +27,29 @@ def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress)
     with tempfile.TemporaryDirectory(prefix="tiebreak-") as folder:
         batches = read_events(paths, lambda fraction: on_progress(READING_SHARE * fraction, "Reading events"))
         files, rejected = spool(batches, Path(folder))
-        return analyse_events(
+        result = analyse_events(
             files,
             _plan(files, options),
             rejected=rejected,
             on_progress=lambda fraction, step: on_progress(READING_SHARE + (1 - READING_SHARE) * fraction, step),
         )
+    return result if options.control else interleaved.in_sorted_order(result)
 
 
 def _plan(files: Sequence[str], options: Options) -> Plan:
     with engines.connect() as engine:
         attach_events(engine, files)
         exposures = engine.rows("""
-            SELECT experiment, variant, count(triggered), count(rankings_differ_at) FROM events
-            WHERE experiment IS NOT NULL AND variant IS NOT NULL GROUP BY experiment, variant
+            SELECT experiment, variant, count(triggered), count(rankings_differ_at), count(teams) FROM events
+            WHERE experiment IS NOT NULL AND (variant IS NOT NULL OR teams IS NOT NULL) GROUP BY experiment, variant
         """)
-    experiment = _choose_experiment(sorted({row[0] for row in exposures}), options.experiment)
-    _, variants, flags, rankings = zip(*(row for row in exposures if row[0] == experiment), strict=True)
+        experiment = _choose_experiment(sorted({row[0] for row in exposures}), options.experiment)
+        own = [row[1:] for row in exposures if row[0] == experiment]
+        if any(teams for *_, teams in own):
+            return interleaved.plan_of(engine, experiment, options)
+    if options.credit:
+        raise InputError(f"--credit is for interleaving, but no exposure to {experiment!r} has teams.")
+    variants, flags, rankings, _ = zip(*own, strict=True)
     trigger = Trigger("rankings" if sum(rankings) > sum(flags) else "flag") if any(flags + rankings) else None
     return Plan(
         experiment=experiment,
@@ -55,7 +62,7 @@ def _plan(files: Sequence[str], options: Options) -> Plan:
 
 def _choose_experiment(found: list[str], wanted: str | None) -> str:
     if not found:
-        raise InputError("No event has an experiment and a variant, so there is nothing to compare.")
+        raise InputError("No event has an experiment and a variant or teams, so there is nothing to compare.")
     if wanted is None and len(found) > 1:
         raise InputError(f"There are several experiments: {listed(found)}. Choose one with --experiment.")
     if wanted is not None and wanted not in found:

@@ -17,6 +17,7 @@ class Options:
     primary: str | None = None
     split: dict[str, float] | None = None
     trigger: Trigger | None = None
+    credit: str | None = None
     plain: bool = False
 
 

@@ -43,7 +43,7 @@ def orphan_clicks(evidence: Evidence, plan: Plan) -> Check | None:
     found = f"{share:.1%} of clicks belong to no search and are not counted"
     if share > MANY_ORPHANS:
         return Check("orphan_clicks", False, f"{found}. {advice}")
-    return Check("orphan_clicks", True, f"{found}, with no clear gap between the arms.")
+    return Check("orphan_clicks", True, f"{found}{_no_gap(evidence)}.")
 
 
 def inferred_dwell(evidence: Evidence, plan: Plan) -> Check | None:
@@ -56,8 +56,12 @@ def inferred_dwell(evidence: Evidence, plan: Plan) -> Check | None:
             "so check that every arm reports dwell in the same way."
         )
         return Check("inferred_dwell", False, message)
-    message = f"Dwell time was inferred for {inferred / clicks:.1%} of clicks, with no clear gap between the arms."
+    message = f"Dwell time was inferred for {inferred / clicks:.1%} of clicks{_no_gap(evidence)}."
     return Check("inferred_dwell", True, message)
+
+
+def _no_gap(evidence: Evidence) -> str:
+    return ", with no clear gap between the arms" if len(evidence.users) > 1 else ""
 
 
 def _total(evidence: Evidence, column: str) -> int:
@@ -65,7 +69,7 @@ def _total(evidence: Evidence, column: str) -> int:
 
 
 def _enough(evidence: Evidence) -> bool:
-    return all(arm.count >= FEWEST_USERS for arm in evidence.diagnostics)
+    return len(evidence.users) > 1 and all(arm.count >= FEWEST_USERS for arm in evidence.diagnostics)
 
 
 def _uneven(evidence: Evidence, plan: Plan, numerator: str, denominator: str, style: str) -> str | None:

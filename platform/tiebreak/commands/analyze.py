@@ -44,7 +44,9 @@ def _parse_trigger(ctx: click.Context, param: click.Parameter, text: str | None)
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--experiment", metavar="KEY", help="The experiment to analyse, when the events have several.")
-@click.option("--control", metavar="NAME", help="The control. Default: one named like 'control', else the first.")
+@click.option(
+    "--control", metavar="NAME", help="The control or incumbent. Default: one like 'control', else the first."
+)
 @click.option("--primary", metavar="METRIC", help="The metric that decides. Default: satisfied_click_rate.")
 @click.option("--split", callback=_parse_split, metavar="NAME=N,...", help="The intended shares. Default: equal.")
 @click.option("--variant", metavar="COL", help="For a table: the column with the variant.")
@@ -56,6 +58,7 @@ def _parse_trigger(ctx: click.Context, param: click.Parameter, text: str | None)
 @click.option(
     "--trigger", callback=_parse_trigger, metavar="RULE", help="flag, rankings, top-K, or a condition as JSON."
 )
+@click.option("--credit", metavar="EVENT", help="For interleaving: satisfied_click (the default), click, or an event.")
 @click.option("--plain", is_flag=True, help="The textbook analysis, for checking against a notebook.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report that stands alone.")
@@ -81,6 +84,8 @@ def analyze(
     if variant or user or metrics or covariates:
         if not (variant and metrics):
             raise click.UsageError("A table needs both --variant and at least one --metric.")
+        if options.credit:
+            raise click.UsageError("--credit is for a log of interleaved searches, not a table.")
         from analysis.files.tables import Columns, analyse_table
 
         result = analyse_table(
