@@ -23,7 +23,7 @@ from assignment.plan import Interleaving, Plan, Trigger
 from ingest.errors import InputError
 
 DesignName = Literal["interleaving", "ab_triggered", "ab"]
-USUAL_LEAD = 0.04
+DEFAULT_LEAD = 0.04
 # Of the clicks on a search where the rankers differ, the share taken to fall on results that they disagree about.
 CONTESTED = 0.5
 
@@ -50,12 +50,9 @@ class Outlook(Part, frozen=True, kw_only=True):
     needs: list[Need]
 
 
-def ab_effect(lead: float, credited: float) -> float:
-    """With `credited` clicks a search, the rankers' halves of a list earn credited × (1 ± lead) / 2.
-
-    Whole lists would earn twice that. Every click gained is taken to satisfy a search that was not satisfied before.
-    """
-    return 2 * lead * credited
+def ab_effect(lead: float, won: float) -> float:
+    """`won` is the share of searches that either ranker wins. Each net win is taken to be one more satisfied search."""
+    return lead * won
 
 
 def lead_hurdle(lead: float, variance: float, comparisons: int = 1) -> Hurdle:
@@ -84,7 +81,7 @@ def as_ab_test(plan: Plan, question: Question) -> Plan:
 def outlook(model: Model) -> Outlook:
     """`model` is that of `as_ab_test`."""
     planner = _Planner(
-        model, model.question.preference or model.plan.mde or USUAL_LEAD, model.plan.interleaving or Interleaving()
+        model, model.question.preference or model.plan.mde or DEFAULT_LEAD, model.plan.interleaving or Interleaving()
     )
     needs = [
         planner.need("interleaving", planner.preference, replace(model.design, split=(1, 1))),

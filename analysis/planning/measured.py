@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from analysis.interleaving.result import Merging, Preference
-from analysis.planning.interleaving import USUAL_LEAD, DesignName, Need, Outlook, ab_effect, lead_hurdle
+from analysis.planning.interleaving import DEFAULT_LEAD, DesignName, Need, Outlook, ab_effect, lead_hurdle
 from analysis.planning.model import ALPHA, ENOUGH_USERS, inflation
 from analysis.planning.question import MOST_DAYS
 from analysis.result import Result
@@ -29,10 +29,10 @@ class Saving(NamedTuple):
 def outlook_so_far(result: Result, lead: float | None) -> Outlook | None:
     """For the planned lead or, with none, the one that was found. The noisiest pair with the incumbent sets it."""
     pairs = [pair for pair in result.interleaving if pair.std_error and result.control in (pair.a, pair.b)]
-    if not (pairs and (merging := result.merging) and merging.users >= ENOUGH_USERS):
+    if not (pairs and (merging := result.merging) and merging.users >= ENOUGH_USERS) or merging.differing == 0:
         return None
     pair = max(pairs, key=lambda pair: pair.std_error or 0)
-    lead = lead or min((abs(each.credit) for each in pairs if each.preferred and each.credit), default=USUAL_LEAD)
+    lead = lead or min((abs(each.credit) for each in pairs if each.preferred and each.credit), default=DEFAULT_LEAD)
     design, rankers = Design(inflation=_cost_of_looks(result)), len(result.verdicts) + 1
     variance = (pair.std_error or 0) ** 2 * merging.users
     users: dict[DesignName, float] = {
@@ -51,7 +51,7 @@ def outlook_so_far(result: Result, lead: float | None) -> Outlook | None:
         ab_effect=effect,
         differing=merging.differing,
         knows_days=days is not None,
-        needs=[_need(name, count / merging.users, merging, days) for name, count in users.items()],
+        needs=[_need(name, max(count, ENOUGH_USERS) / merging.users, merging, days) for name, count in users.items()],
     )
 
 
@@ -84,8 +84,8 @@ def _ab_effect(lead: float, pair: Preference, merging: Merging, rankers: int) ->
     """Only satisfied clicks on results that have an owner can stand for satisfied searches."""
     if merging.credit != "satisfied_click" or merging.method == "pairwise_preference" or not merging.satisfied_variance:
         return None
-    credited = (pair.wins_a + pair.wins_b + pair.ties) / pair.impressions * rankers / 2
-    return min(ab_effect(lead, credited), 1 - (merging.satisfied_rate or 0))
+    won = (pair.wins_a + pair.wins_b) / pair.impressions * rankers / 2
+    return min(ab_effect(lead, won), 1 - (merging.satisfied_rate or 0))
 
 
 def _cost_of_looks(result: Result) -> float:

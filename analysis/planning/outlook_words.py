@@ -46,9 +46,9 @@ class OutlookWords:
         if not self.outlook.ab_effect:
             return "There is no A/B figure: this kind of credit does not translate into satisfied searches."
         return (
-            "The A/B figures rest on an assumption: that every click the better ranker gains makes one more search "
-            f"satisfied, which is +{100 * self.outlook.ab_effect:.2g} pts on all traffic. If clicks only move between "
-            "results, an A/B test needs more."
+            "The A/B figures rest on an assumption: that each extra search the better ranker wins is one more "
+            f"satisfied search, or +{100 * self.outlook.ab_effect:.2g} pts on all traffic. That is no forecast. If "
+            "clicks only move between results, an A/B test needs more."
         )
 
     @property
@@ -60,7 +60,7 @@ class OutlookWords:
                 "draft). Rarer credit, such as purchases, needs more. A running experiment measures its own noise."
             )
         if self.outlook.extrapolated:
-            notes.append("Some days are extrapolated.")
+            notes.append("Days that your history does not cover are extrapolated.")
         return notes
 
     @property

@@ -80,7 +80,8 @@ class Method:
         savings, merging = self.result.savings, self.result.merging
         notes = {
             "Merging": merging and MERGES.get(merging.method),
-            "Unit": "Credit is summed for each user, so the intervals count users, not searches."
+            "Unit": "Credit is summed for each user, so the intervals count users, not searches. The wins are plain "
+            "counts, so their split can differ from the credit's."
             if merging
             else "Users were randomised, so the intervals count users, not searches.",
             "Scope": self.scope == "search"

@@ -65,6 +65,11 @@ class Duel:
         return _lead(self.preference, -1 if self.a_is_left else 1)
 
     @property
+    def shares(self) -> list[str]:
+        both = (self.effect.row.control_value, self.effect.row.value)
+        return [numbers.MISSING if share is None else numbers.share(share) for share in both]
+
+    @property
     def status(self) -> Status:
         if self.preference.preferred is not None:
             return Status(f"{self.preference.preferred} preferred", self.effect.change.tone)
@@ -72,35 +77,32 @@ class Duel:
         return Status("No clear preference", "muted") if change.words == "No clear change" else change
 
     @property
-    def counts(self) -> str:
-        own = self.preference
-        return (
-            f"Of {numbers.counted(own.impressions, 'impression{s}')} (searches with a merged list), "
-            f"{self.left.ranker} won {numbers.count(self.left.wins)}, {self.right.ranker} won "
-            f"{numbers.count(self.right.wins)} and {numbers.count(own.ties)} were tied. The rest earned no credit."
-        )
-
-    @property
     def statistics(self) -> list[tuple[str, str]]:
         own, effective = self.preference, self.preference.effective_impressions
-        found = {
-            f"Δ_AB, with {own.a} as A": None
-            if own.delta_ab is None
-            else numbers.Format(1, "", "", 3).delta(own.delta_ab),
-            "Sign test": None if own.sign_test_p is None else numbers.p_text(own.sign_test_p),
-            "Impressions": numbers.count(own.impressions),
-            "Effective impressions": None if effective is None else numbers.count(effective),
-        }
-        return [(term, value) for term, value in found.items() if value]
+        delta = own.delta_ab and (-own.delta_ab if self.a_is_left else own.delta_ab)
+        found = [
+            *((f"{side.ranker} won", numbers.count(side.wins)) for side in self._sides),
+            ("Ties", numbers.count(own.ties)),
+            (f"Δ_AB for {self.right.ranker}", "" if delta is None else numbers.Format(1, "", "", 3).delta(delta)),
+            ("Sign test", "" if own.sign_test_p is None else numbers.p_text(own.sign_test_p)),
+            ("Impressions", numbers.count(own.impressions)),
+            ("Effective impressions", "" if effective is None else numbers.count(effective)),
+        ]
+        return [(term, value) for term, value in found if value]
 
     @property
-    def caution(self) -> str:
+    def explanation(self) -> str:
         own = self.preference
-        if own.effective_impressions is None:
-            return "The sign test counts one user's searches as independent, so it can be too sure."
+        won = "An impression is one search, won by the ranker whose results did better in it."
+        if own.delta_ab is None:
+            return f"{won} The verdict goes by the credit, not by these counts."
+        worth = own.effective_impressions and (
+            f": these {numbers.count(own.impressions)} are worth {numbers.count(own.effective_impressions)} "
+            "independent ones"
+        )
         return (
-            f"The sign test counts all {numbers.count(own.impressions)} impressions as independent. Counted by user, "
-            f"as the verdict counts them, they are worth {numbers.count(own.effective_impressions)} independent ones."
+            f"{won} Δ_AB is the share of wins above one half, with ties shared. The sign test can be too sure, as one "
+            f"person's searches are alike{worth or ''}. The verdict allows for that."
         )
 
 
@@ -191,8 +193,4 @@ def _shares(lead: float) -> tuple[float, float]:
 
 
 def _signed(ci: Interval | None, sign: int) -> Interval | None:
-    """A lead cannot pass all of the credit, however wide its interval."""
-    if ci is None:
-        return None
-    low, high = sorted(sign * bound for bound in ci)
-    return max(low, -1), min(high, 1)
+    return (-ci[1], -ci[0]) if ci and sign < 0 else ci

@@ -189,12 +189,10 @@ def _corrected(lead: Effect) -> Text:
 def _print_duel(duel: Duel, console: Console) -> None:
     left, right, effect = duel.left, duel.right, duel.effect
     table = _table("", left.ranker, right.ranker, "Lead")
-    table.add_row("Credit", *_figures(effect), _status(duel.status))
+    table.add_row("Credit", *duel.shares, _change(effect), _status(duel.status))
     console.print(table)
     statistics = "; ".join(f"{term}: {value}" for term, value in duel.statistics)
-    console.print(
-        _lines(_text(effect.missing), _text(duel.counts), _text(f"{statistics}."), _text(duel.caution, "dim"))
-    )
+    console.print(_lines(_text(effect.missing), _text(f"{statistics}."), _text(duel.explanation, "dim")))
     for side in duel.query_sides:
         if side.queries:
             won = "; ".join(f"{row.query} ({row.wins_a:,} to {row.wins_b:,})" for row in side.queries)

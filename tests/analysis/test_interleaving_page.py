@@ -7,6 +7,7 @@ import pytest
 from django.utils import timezone
 from rich.console import Console
 
+from analysis.interleaving.result import Preference
 from analysis.models import Refresh, Snapshot
 from analysis.presentation.report import render_report
 from analysis.presentation.summary import Summary
@@ -38,7 +39,7 @@ def test_the_incumbent_is_on_the_left_whichever_ranker_is_a(pair):
     [duel] = Summary(interleaved([pair])).contest.duels
     assert (duel.left[:2], duel.right[:2]) == (("old", 4_230), ("new", 4_770))
     effect = duel.effect
-    assert (effect.control_value, effect.value, effect.interval) == ("47.0%", "53.0%", "+4.0 to +8.0")
+    assert (*duel.shares, effect.interval) == ("47.0%", "53.0%", "+4.0 to +8.0")
     assert (effect.trend[-1].delta, effect.trend[-1].ci) == (0.06, pytest.approx((0.04, 0.08)))
     assert duel.status == ("new preferred", "good")
 
@@ -94,3 +95,11 @@ def test_viewers_get_no_buttons(signed_in):
     showing(started(kind="interleaving", variants=RANKERS), interleaved())
     page = signed_in("viewer").get(URL).text
     assert "53.0%" in page and "<form" not in page
+
+
+@pytest.mark.parametrize("show", [printed, render_report])
+def test_a_pair_with_no_credit_says_why(show):
+    nothing = dict.fromkeys(("delta_ab", "sign_test_p", "ci", "p_value", "preferred"))
+    pair = Preference(a="old", b="new", impressions=9, wins_a=0, wins_b=0, ties=0, unavailable="no clicks", **nothing)
+    text = show(interleaved([pair], {"new": "keep_running"}))
+    assert "no clicks" in text.lower() and "Not available" in text and "each design needs" not in text

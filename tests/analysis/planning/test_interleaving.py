@@ -28,15 +28,15 @@ def power(line):
 def test_a_worked_case():
     """One search in ten earns credit (0.5 differ × 0.4 satisfied × 0.5 contested), and a coin needs Z2 / 0.04² tosses.
 
-    The A/B test sees 40% become 41.6% where the rankers differ, and 40.8% on all traffic.
+    The A/B test sees 40% become 40.8% where the rankers differ, and 40.4% on all traffic.
     """
     plan = json.loads(power("--preference 0.04 --differing 0.5 --baseline 0.4 --plain --json").stdout)
-    assert plan["ab_effect"] == pytest.approx(0.008)
+    assert plan["ab_effect"] == pytest.approx(0.004)
     assert [need["impressions"] for need in plan["needs"]] == pytest.approx(
         [
             Z2 / 0.04**2 / 0.1,
-            2 * Z2 * (0.4 * 0.6 + 0.416 * 0.584) / 0.016**2 / 0.5,
-            2 * Z2 * (0.4 * 0.6 + 0.408 * 0.592) / 0.008**2,
+            2 * Z2 * (0.4 * 0.6 + 0.408 * 0.592) / 0.008**2 / 0.5,
+            2 * Z2 * (0.4 * 0.6 + 0.404 * 0.596) / 0.004**2,
         ],
         rel=1e-4,
     )
@@ -78,11 +78,11 @@ def test_the_planned_users_find_the_lead_four_times_in_five():
 
 
 def test_a_running_experiment_is_planned_from_its_own_noise():
-    """10,000 users gave a standard error of 0.01 in ten days. A quarter of 40,000 searches had credit."""
+    """10,000 users gave a standard error of 0.01 in ten days. Of 40,000 searches, 9,000 were won."""
     result = interleaved(monitoring=Monitoring("one_look", days=10))
     own, tested = outlook_so_far(result, 0.02).needs
     assert (own.impressions, own.days) == (pytest.approx(40_000 * Z2 * (0.01 / 0.02) ** 2, rel=1e-4), 20)
-    assert tested.users == pytest.approx(4 * 0.15 * Z2 / (2 * 0.02 * 0.25) ** 2, rel=1e-4)
+    assert tested.users == pytest.approx(4 * 0.15 * Z2 / (0.02 * 0.225) ** 2, rel=1e-4)
 
 
 def test_the_measured_saving():
