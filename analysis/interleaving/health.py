@@ -13,8 +13,8 @@ INVALIDATING = ("first_picks", "slot_balance")
 KNOWN_METHODS = ("team_draft", "competitive_pairs", PAIRWISE)
 FEW_DIFFER = 0.01
 ADVICE = (
-    "Blind clicks would favour one ranker. Check that each user and query gets its own fair coins, that a result has no "
-    "owner once a ranker has run out, and that every search is logged whoever came first."
+    "Blind clicks would favour one ranker. Check that each user and query gets its own fair coins, that a result has "
+    "no owner once a ranker has run out, and that every search is logged whoever came first."
 )
 
 

@@ -20,7 +20,8 @@ QUERIES_SHOWN = 10
 def credit_effect(moments: Moments, plain: bool = False) -> Effect | Unavailable:
     """The test that users' mean credit is zero, scaled to a share of all the credit.
 
-    The plain test is Student's. Otherwise the variance is taken about zero, which a few like-minded users cannot shrink.
+    The plain test is Student's. Otherwise the variance is taken about zero, where a few users who happen to agree
+    cannot shrink it.
     """
     if not count(moments, "credited"):
         return Unavailable("no result that tells the rankers apart has earned credit")

@@ -27,7 +27,8 @@ logged AS (
         -- A search's own results are one page, which its teams may outrun.
         CASE WHEN kind <> 0 THEN list_transform(results, lambda doc: hash(doc)) END AS merged,
         CASE WHEN len(rankings) > 0 THEN list_transform(rankings, lambda entry: entry.key) END AS ranked_by,
-        CASE WHEN method IS NULL AND $pairwise OR method ILIKE '%pairwise%' THEN
+        -- A list that names no method follows the plan, unless its owners show that it was drafted.
+        CASE WHEN coalesce(method ILIKE '%pairwise%', $pairwise AND list_count(teams) = 0) THEN
             list_transform(rankings, lambda entry: list_transform(entry.value, lambda doc: hash(doc)))
         END AS rankings
     FROM keyed_events SEMI JOIN wanted USING (srch, ts)
