@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec.structs import replace
 
@@ -17,7 +18,7 @@ from analysis.stats.power import users_needed
 from assignment.plan import Plan
 from calibration.world import World
 from ingest.validation import check_columns
-from tiebreak.simulator.behaviour import Behaviour, simulate
+from tiebreak.simulator.behaviour import simulate
 from tiebreak.simulator.events import render
 from tiebreak.simulator.scenario import Arm, Scenario
 
@@ -42,14 +43,14 @@ def _profile(world: World) -> Profile | None:
         arms=(Arm("control"),), users=HISTORY_USERS, days=world.days, traffic=world.traffic, trigger_log=None
     )
     with tempfile.TemporaryDirectory() as folder:
-        files = stored(simulate(scenario, seed=1), Path(folder))
+        files = stored(render(simulate(scenario, seed=1)), Path(folder))
         trigger_rate = world.traffic.trigger_rate if world.trigger else None
         return measure(files, world.plan(), trigger_rate, lambda fraction, step: None)
 
 
-def stored(behaviour: Behaviour, folder: Path) -> list[str]:
-    """The behaviour's events, validated as the store keeps them."""
-    events, path = render(behaviour), folder / "events.parquet"
+def stored(events: pa.Table, folder: Path) -> list[str]:
+    """Simulated events, validated as the store keeps them."""
+    path = folder / "events.parquet"
     columns = {name: events[name].combine_chunks() for name in events.column_names}
     pq.write_table(check_columns(columns, np.arange(len(events))).events, path)
     return [str(path)]

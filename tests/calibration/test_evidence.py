@@ -8,6 +8,7 @@ from calibration.planner import stored
 from calibration.population import Population
 from calibration.world import REVENUE, World
 from tiebreak.simulator.behaviour import simulate
+from tiebreak.simulator.events import render
 from tiebreak.simulator.scenario import Arm, Effect, Scenario, Traffic
 from tiebreak.simulator.users import DAY_MS
 
@@ -31,7 +32,7 @@ def test_the_suite_sees_what_the_sql_finds_in_the_same_log(tmp_path, trigger, pl
     behaviour.searches.purchase[np.argmax(behaviour.searches.purchase * (behaviour.searches.day == 0))] = 50_000
     logged = behaviour._replace(searches=behaviour.searches.where(behaviour.searches.time < days * DAY_MS))
     plan = World(trigger=trigger).plan(metrics=(*BUILT_IN.values(), REVENUE), plain=plain)
-    expected = gather_evidence(stored(logged, tmp_path), plan)
+    expected = gather_evidence(stored(render(logged), tmp_path), plan)
 
     people = Population(behaviour)
     samples = [Sample(people, np.flatnonzero(behaviour.users.arm == arm)) for arm in (0, 1)]

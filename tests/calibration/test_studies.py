@@ -7,6 +7,7 @@ from calibration.report import table
 from calibration.studies import STUDIES
 from calibration.studies.coverage import Coverage, PerSearchTest
 from calibration.studies.decisions import GIVING_UP, Power
+from calibration.studies.interleaving import NoPreference
 from calibration.studies.looks import NoEffect
 from calibration.suite import calibrate
 
@@ -14,9 +15,15 @@ from calibration.suite import calibrate
 EXPERIMENTS = {Coverage: 100, PerSearchTest: 400, Power: 200, NoEffect: 40}
 
 
+def experiments(study):
+    if isinstance(study, NoPreference):
+        return 30 if study.daily else 300
+    return EXPERIMENTS.get(type(study), 25)
+
+
 @pytest.mark.parametrize("study", STUDIES, ids=lambda study: study.title)
 def test_the_claims_hold(study):
-    [(_, findings)] = calibrate([study], EXPERIMENTS.get(type(study), 25), seed=0)
+    [(_, findings)] = calibrate([study], experiments(study), seed=0)
     assert {finding.passed for finding in findings} == {True}, table(study.title, findings, 0)
 
 

@@ -62,7 +62,8 @@ def browse(corpus: Corpus, visits: Visits, shown: np.ndarray, rng: np.random.Gen
 
 def click_chances(corpus: Corpus, visits: Visits, shown: np.ndarray) -> np.ndarray:
     """By search and rank. A result is looked at with the chance 1 / rank."""
-    return EXAMINATION * np.minimum(_attractiveness(corpus, visits, shown) * visits.eagerness[:, None], 1)
+    appeal = np.minimum(_attractiveness(corpus, visits, shown) * visits.eagerness[:, None], corpus.ceiling)
+    return np.minimum(EXAMINATION * appeal, 1)
 
 
 def _attractiveness(corpus: Corpus, visits: Visits, shown: np.ndarray) -> np.ndarray:

@@ -32,6 +32,8 @@ class Corpus(NamedTuple):
     attractiveness: np.ndarray
     # By ranker: a page of documents for each query.
     rankings: dict[str, np.ndarray]
+    # The most that a user's eagerness can make of an attractiveness. Above 1, eager users also look further down.
+    ceiling: float = 1
 
     @property
     def queries(self) -> int:
