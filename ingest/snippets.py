@@ -8,7 +8,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 _USER = "test-user"
-_LANGUAGES = {"Python": "python", "JavaScript": "javascript", "curl": "curl", "Browser": "browser"}
+_SERVER_LANGUAGES = {"Python": "python", "JavaScript": "javascript", "curl": "curl"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Subject:
     variants: list[str]
     # The trigger's kind; empty without one.
     trigger: str
+    interleaving: bool
     assigned_elsewhere: bool
     targeted: bool
     satisfied_seconds: float
@@ -30,7 +31,9 @@ def write(subject: Subject) -> dict[str, str]:
         "js": _literals(subject, _json),
         "sh": _shell(subject),
     }
-    return {name: render_to_string(f"ingest/snippets/{file}.txt", context).strip() for name, file in _LANGUAGES.items()}
+    folder = "interleaving/" if subject.interleaving else ""
+    files = {name: folder + file for name, file in _SERVER_LANGUAGES.items()} | {"Browser": "browser"}
+    return {name: render_to_string(f"ingest/snippets/{file}.txt", context).strip() for name, file in files.items()}
 
 
 def _json(value: Any) -> str:
@@ -47,6 +50,7 @@ def _literals(subject: Subject, quote: Any) -> dict[str, Any]:
         "key": quote(subject.key),
         "user": quote(_USER),
         "control": quote(subject.variants[0]),
+        "challenger": quote(subject.variants[1]),
         "rankings": [(quote(variant), quote(ranking)) for variant, ranking in _rankings(subject).items()],
     }
 
@@ -60,6 +64,7 @@ def _shell(subject: Subject) -> dict[str, str]:
         "assign": _json({"user_id": _USER, "experiments": [subject.key], "expose": True, **attributes}),
         "variant_path": f".assignments[{_json(subject.key)}].variant",
         "control": _json(subject.variants[0]),
+        "teams": _json(subject.variants[:2]),
         "rankings": _json(_rankings(subject)),
     }
     return {name: shlex.quote(word) for name, word in words.items()}

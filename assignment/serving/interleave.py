@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 from django.core.exceptions import ValidationError
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
 from assignment.definition import MAX_VARIANTS
 from assignment.serving import exposures
@@ -16,7 +16,14 @@ from tiebreak_sdk.interleaving import Mismatch, serve
 MAX_K = 1000
 MAX_RANKING = 10_000
 
-Id = Annotated[StrictStr, StringConstraints(pattern=r"\S")] | StrictInt
+
+def _id(value: Any) -> Any:
+    if type(value) is int or (isinstance(value, str) and value.strip()):
+        return value
+    raise ValueError("An id must be text that is not empty, or a whole number.")
+
+
+Id = Annotated[str | int, BeforeValidator(_id)]
 
 
 class InterleaveIn(BaseModel):

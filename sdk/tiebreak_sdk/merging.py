@@ -140,7 +140,7 @@ def _pairwise_preference(lists: _Lists, k: int, draw: Draw) -> _Shown:
     return shown
 
 
-METHODS: dict[str, Callable[[_Lists, int, Draw], _Shown]] = {
+METHODS: dict[Method, Callable[[_Lists, int, Draw], _Shown]] = {
     "competitive_pairs": _competitive_pairs,
     "team_draft": _team_draft,
     "pairwise_preference": _pairwise_preference,

@@ -90,6 +90,26 @@ def test_every_snippet_runs_as_copied(admin_page, server, design):
         expect(status(admin_page, check)).to_have_text("Arriving")
 
 
+@pytest.mark.parametrize("dates", [{}, {"started_at": "2026-01-01T00:00:00Z"}], ids=["here", "elsewhere"])
+def test_every_interleaving_snippet_runs_as_copied(admin_page, server, dates):
+    if not all(map(shutil.which, ["node", "curl", "jq"])):
+        pytest.skip("node, curl and jq are needed")
+    key = f"mix-{len(dates)}"
+    start(server, key, kind="interleaving", **dates)
+    wait_for(lambda: dates or key in str(server.api.call("GET", "/definitions")))
+    admin_page.goto(f"/experiments/{key}/")
+    for language, runner in RUNNERS.items():
+        before = max((row["arrival"] for row in stored()), default=0)
+        env = server.env | {"TIEBREAK_KEY": server.keys["server"]}
+        subprocess.run([*runner, snippet(admin_page, language)], env=env, check=True, timeout=60)
+        rows = {row["type"]: row for row in wait_for(lambda since=before: arrived_with_click(since))}
+        assert rows["exposure"]["search_id"] == rows["search"]["search_id"] == rows["click"]["search_id"]
+        assert dict(zip(rows["exposure"]["teams"], rows["search"]["results"], strict=True)) == {
+            AWKWARD[0]: "d1",
+            AWKWARD[1]: "d2",
+        }
+
+
 def arrived_with_click(since):
     rows = [row for row in stored() if row["arrival"] > since]
     return rows if any(row["type"] == "click" for row in rows) else None
