@@ -33,8 +33,9 @@ class Coverage:
         for row in result.metrics:
             metric = result.definitions[row.metric]
             truth = self.world.truth(metric, row.scope, row.cap)
-            # A small arm's revenue is given a wider interval on purpose.
-            most = 1 if metric == REVENUE and len(set(self.world.split)) > 1 else LEVEL
+            # A small arm's skewed amounts per user are given wider intervals on purpose.
+            amount = metric.unit != "rate" and metric.denominator == "users"
+            most = 1 if amount and len(set(self.world.split)) > 1 else LEVEL
             outcomes[Claim(f"{metric.label}, absolute", LEVEL, most)] = _holds(row.ci, truth.delta)
             relative = row.relative.ci if row.relative else None
             outcomes[Claim(f"{metric.label}, relative", LEVEL, most)] = _holds(relative, truth.relative)
