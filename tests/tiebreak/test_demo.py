@@ -39,6 +39,9 @@ def test_each_story_shows_what_it_was_written_to_show():
     assert gain[0] > 0
     assert nothing[0] < 0 < nothing[1]
     assert (win.srm.passed, flat.srm.passed, broken.verdicts["corrected"].decision) == (True, True, "invalid")
+    interleaved = result_of("demo-learned-reranker")
+    assert [pair.preferred for pair in interleaved.interleaving] == ["learned"]
+    assert interleaved.verdicts["learned"].decision != "invalid"
     assert win.data.rejected == win.data.open_sessions == 0
     assert [(e.key, e.status) for e in Experiment.objects.all()] == [(s.scenario.experiment, s.status) for s in STORIES]
 

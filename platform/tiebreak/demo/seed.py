@@ -1,11 +1,12 @@
 """Fills an installation with the demo's stories, by the same services, import and tasks as real experiments."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pyarrow as pa
 from django.conf import settings
 from django.db import transaction
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from ingest.importing import import_files
 from tiebreak.demo.stories import STORIES, Story
 from tiebreak.simulator.behaviour import simulate_in_chunks
 from tiebreak.simulator.events import render
+from tiebreak.simulator.interleaved import Contest, simulate
 from tiebreak.simulator.logs import write_parquet
 from tiebreak_sdk import bucket
 
@@ -55,14 +57,18 @@ def _start_time(story: Story, experiment: Experiment) -> datetime:
 
 def _write_events(story: Story, experiment: Experiment, folder: Path) -> Path:
     """The file depends only on the stored experiment, so importing it again adds nothing."""
-    scenario = replace(story.scenario, start=_start_time(story, experiment))
-    variants = [arm.name for arm, span in zip(scenario.arms, experiment.ranges, strict=True) for _ in range(*span)]
-    chunks = simulate_in_chunks(
-        scenario, int(experiment.seed, 16), lambda user: variants[bucket(experiment.seed, user)]
-    )
     path = folder / f"{experiment.key}.parquet"
-    write_parquet(path, map(render, chunks))
+    write_parquet(path, _events(story, experiment))
     return path
+
+
+def _events(story: Story, experiment: Experiment) -> Iterable[pa.Table]:
+    scenario, luck = replace(story.scenario, start=_start_time(story, experiment)), int(experiment.seed, 16)
+    if story.rankers:
+        return [simulate(Contest(scenario=scenario, rankers=story.rankers), luck).events()]
+    variants = [arm.name for arm, span in zip(scenario.arms, experiment.ranges, strict=True) for _ in range(*span)]
+    chunks = simulate_in_chunks(scenario, luck, lambda user: variants[bucket(experiment.seed, user)])
+    return map(render, chunks)
 
 
 @transaction.atomic

@@ -5,6 +5,8 @@ from typing import Any
 from msgspec import Struct
 
 from assignment.models import Status
+from tiebreak.simulator.corpus import Ranker
+from tiebreak.simulator.interleaved import RETURNING
 from tiebreak.simulator.scenario import Arm, Effect, Scenario, Traffic
 
 
@@ -15,14 +17,23 @@ class Story(Struct, frozen=True):
     status: Status = Status.RUNNING
     # Any further fields of the experiment's definition.
     design: dict[str, Any] = {}
+    # With these it is an interleaving experiment, and they take the place of the scenario's arms.
+    rankers: tuple[Ranker, ...] = ()
 
     def definition(self) -> dict[str, Any]:
         return {
             "key": self.scenario.experiment,
             "hypothesis": f"Simulated data. {self.hypothesis}",
+            **self._comparison(),
+            **self.design,
+        }
+
+    def _comparison(self) -> dict[str, Any]:
+        if self.rankers:
+            return {"kind": "interleaving", "variants": [{"key": ranker.name, "weight": 1} for ranker in self.rankers]}
+        return {
             "variants": [{"key": arm.name, "weight": arm.weight} for arm in self.scenario.arms],
             "trigger": {"kind": self.scenario.trigger_log} if self.scenario.trigger_log else None,
-            **self.design,
         }
 
 
@@ -37,6 +48,11 @@ STORIES = (
             users=7_000,
             traffic=Traffic(trigger_rate=0.7),
         ),
+    ),
+    Story(
+        "A learned reranker orders the top ten better than BM25, so people prefer the results that it picks.",
+        Scenario(experiment="demo-learned-reranker", users=1_200, traffic=RETURNING),
+        rankers=(Ranker("bm25"), Ranker("learned", error=0.6)),
     ),
     Story(
         "Boosting recently added products puts fresher results on top, and more of them satisfy.",
