@@ -52,8 +52,8 @@ def _progress(request: HttpRequest, job: Refresh) -> HttpResponse:
 def _results(request: HttpRequest, job: Refresh) -> HttpResponse:
     context = _job_context(job) | {"snapshot": job.latest, "may_refresh": signed_in(request).is_analyst}
     context |= result_context(job.latest.result(), job.experiment.design["mde"]) if job.latest else {}
-    if "contest" in context:
-        context["follow_ups"] = _follow_ups(job.experiment, context["result"])
+    if job.latest and job.experiment.is_interleaving:
+        context["follow_ups"] = _follow_ups(job.experiment, job.latest.result())
     if job.latest and job.latest.phase > 1:
         context["phases"] = [(snapshot, Summary(snapshot.result())) for snapshot in earlier_phases(job.latest)]
     return render(request, "analysis/results.html", context)

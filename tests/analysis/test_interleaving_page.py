@@ -12,6 +12,7 @@ from analysis.models import Refresh, Snapshot
 from analysis.presentation.report import render_report
 from analysis.presentation.summary import Summary
 from analysis.presentation.terminal import print_result
+from assignment.services import start_experiment
 from tests.analysis.interleaved_results import ab_result, interleaved, preference
 from tests.analysis.live_experiment import started
 
@@ -78,7 +79,8 @@ def test_several_rankers_get_a_matrix_and_only_the_unbeaten_one_wins():
 def test_the_button_drafts_the_ab_test_whose_result_then_gives_the_saving(analyst_client):
     experiment = showing(started(kind="interleaving", variants=RANKERS), interleaved())
     page = analyst_client.get(URL).text
-    assert 'name="winner" value="new"' in page and "/experiments/ranker/aa/" in page
+    assert 'name="winner" value="new"' in page
+    assert "/aa/" not in page, "Lists that are merged elsewhere cannot be given an A/A run from here."
     analyst_client.post("/experiments/ranker/follow-up/", {"winner": "new"})
     showing(experiment.sequels.get(), ab_result(delta=0.012))
     assert "about 20 times the users" in analyst_client.get(URL).text
@@ -103,3 +105,14 @@ def test_a_pair_with_no_credit_says_why(show):
     pair = Preference(a="old", b="new", impressions=9, wins_a=0, wins_b=0, ties=0, unavailable="no clicks", **nothing)
     text = show(interleaved([pair], {"new": "keep_running"}))
     assert "no clicks" in text.lower() and "Not available" in text and "each design needs" not in text
+
+
+def test_with_no_events_the_page_asks_for_owners(analyst_client):
+    started(kind="interleaving", variants=RANKERS)
+    assert '"search_id": "s1", "teams": ["old", "new", null]' in analyst_client.get(URL).text
+
+
+def test_health_offers_an_aa_run(analyst_client):
+    draft = started(kind="interleaving", variants=RANKERS, started_at=None)
+    showing(start_experiment(draft, None), interleaved())
+    assert 'action="/experiments/ranker/aa/"' in analyst_client.get(URL).text
