@@ -86,17 +86,18 @@ def _find_searches(engine: Engine, files: Sequence[str], plan: Plan, cutoff: dat
 
 def _list_counts(engine: Engine, planned: str) -> ListCounts:
     """The commonest method comes first. A list that names none was drafted in teams."""
-    (counts,) = engine.rows("""
+    (counts,) = engine.table("""
         SELECT
-            count(*), count(*) FILTER (unknown_team), count(*) FILTER (unreadable), count(*) FILTER (misfit),
-            count(differ_at), count(*) FILTER (differ_at BETWEEN 1 AND skipped + len(teams))
+            count(*) AS logged, count(*) FILTER (unknown_team) AS unknown_team,
+            count(*) FILTER (unreadable) AS unreadable, count(*) FILTER (misfit) AS misfit,
+            count(differ_at) AS compared, count(*) FILTER (differ_at BETWEEN 1 AND skipped + len(teams)) AS differing
         FROM all_impressions
-    """)
+    """).to_pylist()
     methods = engine.rows(
         "SELECT coalesce(method, $unnamed), count(*) FROM all_impressions GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10",
         {"unnamed": "team_draft" if planned == PAIRWISE else planned},
     )
-    return ListCounts(*counts, methods=dict(methods))  # type: ignore[misc]
+    return ListCounts(**counts, methods=dict(methods))
 
 
 def _credit(engine: Engine, credit: str, pairwise: bool, plain: bool) -> None:

@@ -5,14 +5,15 @@ SELECT r.*, c.item AS query, c.ts AS search_ts, c.satisfied
 FROM kept_rows AS r JOIN counted_searches AS c USING (usr, head);
 
 CREATE TABLE pages AS
-WITH logged AS (
-    SELECT
-        r.*, coalesce(e.page, 1) AS page, e.result_count,
-        list_transform(e.results, lambda doc: hash(doc)) AS shown
-    FROM keyed_events AS e JOIN own_rows AS r ON e.srch = r.srch AND e.ts = r.ts
-    WHERE e.kind = 0
-)
-SELECT DISTINCT ON (srch) * FROM logged ORDER BY srch, page, hash(shown), result_count;
+SELECT r.*, coalesce(e.page, 1) AS page, e.result_count, list_transform(e.results, lambda doc: hash(doc)) AS shown
+FROM keyed_events AS e JOIN own_rows AS r ON e.srch = r.srch AND e.ts = r.ts
+WHERE e.kind = 0;
+
+-- Copies are deleted afterwards, since an aggregate over lists is slow and cannot spill to disk.
+DELETE FROM pages WHERE rowid IN (
+    SELECT rowid FROM pages WHERE srch IN (SELECT srch FROM pages GROUP BY srch HAVING count(*) > 1)
+    QUALIFY row_number() OVER (PARTITION BY srch ORDER BY page, hash(shown), result_count) > 1
+);
 
 CREATE TABLE drafts AS
 WITH wanted AS (
@@ -34,9 +35,12 @@ logged AS (
     FROM keyed_events SEMI JOIN wanted USING (srch, ts)
     WHERE experiment = $experiment AND teams IS NOT NULL
 )
-SELECT DISTINCT ON (srch)
-    * REPLACE (coalesce(method, CASE WHEN len(rankings) > 0 THEN 'pairwise_preference' END) AS method)
-FROM logged ORDER BY srch, hash(teams, merged, method, rankings, ranked_by, differ_at);
+SELECT * REPLACE (coalesce(method, CASE WHEN len(rankings) > 0 THEN 'pairwise_preference' END) AS method) FROM logged;
+
+DELETE FROM drafts WHERE rowid IN (
+    SELECT rowid FROM drafts WHERE srch IN (SELECT srch FROM drafts GROUP BY srch HAVING count(*) > 1)
+    QUALIFY row_number() OVER (PARTITION BY srch ORDER BY hash(teams, merged, method, rankings, ranked_by, differ_at)) > 1
+);
 
 CREATE TABLE page_sizes AS
 SELECT head, coalesce(nullif(max(len(shown)), 0), max(len(teams))) AS page_size, max(page) AS last_page

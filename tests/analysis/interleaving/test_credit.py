@@ -120,6 +120,12 @@ def test_a_document_earns_once_for_its_owner_in_the_row_that_was_clicked(tmp_pat
     assert tally(analysed([*impression("u", "b"), *redrawn], tmp_path)) == (1, 0, 1, 0)
 
 
+def test_events_with_equal_times_count_once(tmp_path):
+    events = [*impression("u"), click("u", 5, "s0", "a", dwell_seconds=60), click("u", 5, "s0", "b", dwell_seconds=60)]
+    result = analysed([*events, *impression("other", "a")], tmp_path, plain=True)
+    assert (tally(result), result.interleaving[0].credit) == ((2, 1, 0, 1), pytest.approx(1 / 3))
+
+
 def test_searches_count_by_the_rules_of_ab_tests(tmp_path):
     typed = impression("typist", query="sho") + impression("typist", "a", seconds=1)
     bot = [e for n in range(150) for e in impression("bot", "b", seconds=10 * n, query=f"q {n}")]

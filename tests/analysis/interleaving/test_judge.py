@@ -89,7 +89,7 @@ def test_the_preference_is_frozen_once_the_plan_ends():
 
 
 def test_a_query_must_stand_out_among_all_that_were_tested():
-    """With 20 queries, Benjamini and Hochberg's first two bars are 0.0025 and 0.005. z = 4 passes, and z = 2.3 fails."""
+    """With 20 queries, Benjamini and Hochberg's first two bars are 0.0025 and 0.005. z = 4 passes; 2.3 fails."""
     even = [QueryTally(f"q{n}", 6, 3, 3, 0, 6) for n in range(18)]
     queries = [QueryTally("lucky", 12, 2, 10, -8, 12), QueryTally("clear", 16, 16, 0, 16, 16), *even]
     (pair,) = judge(evidence_of(split(300, 300, queries=queries)), plan_of()).interleaving
