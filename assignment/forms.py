@@ -139,6 +139,10 @@ class ExperimentForm(HypothesisForm):
         variants = [variant | {"params": _params_text(variant.get("params"))} for variant in definition["variants"]]
         clauses = condition_initial((definition["trigger"] or {}).get("condition") or {}) or [{}]
         self.interleaves = "interleaving" in (definition.get("kind"), self.data.get("kind"))
+        if self.interleaves:
+            self.fields["planned_users"].help_text = "With a planned end, a result takes fewer users."
+            self.fields["whole_weeks"].label = "Name a winner only after whole weeks"
+            self.fields["whole_weeks"].help_text = "People search differently at weekends."
         self._merging = definition.get("interleaving") or {}
         self.variant_rows = (RankerRows if self.interleaves else VariantRows)(data, prefix="variants", initial=variants)
         directed = self._offer_metrics(definition)
