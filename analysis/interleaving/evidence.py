@@ -81,3 +81,5 @@ class MergeEvidence(Evidence):
     credit: str
     duels: list[Duel]
     lists: ListCounts = field(default_factory=ListCounts)
+    # Documents that earned credit, but have no known place in a list.
+    unplaced: int = 0

@@ -70,6 +70,7 @@ def gather_credit(
             credit=credit,
             duels=[_duel(engine, a, b, plan.plain) for a, b in combinations(plan.split, 2)],
             lists=lists,
+            unplaced=engine.rows("SELECT count(*) FROM earned ANTI JOIN placed USING (head, item)")[0][0],
         )
 
 

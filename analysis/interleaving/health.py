@@ -112,5 +112,10 @@ def _fit(evidence: MergeEvidence) -> Check | None:
             f"In {counted(lists.misfit, 'impression{s}')} the search has more or fewer results than teams. They are "
             "matched from the top, which is wrong if results were added or removed after merging."
         )
+    if evidence.unplaced:
+        sentences.append(
+            f"Nobody is credited for {counted(evidence.unplaced, 'chosen result{s}')} with no position and no place in "
+            "the logged results."
+        )
     advice = "Log the merged list as the exposure's results, with one team for each."
     return Check("teams_fit", False, " ".join([*sentences, advice])) if sentences else None

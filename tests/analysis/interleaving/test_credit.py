@@ -114,6 +114,10 @@ def test_the_shown_list_outranks_a_wrong_position_and_owners_alone_suffice(tmp_p
     assert tally(analysed(listed + solr, tmp_path)) == (2, 2, 0, 0)
 
 
+def test_a_click_with_no_known_place_is_reported(tmp_path):
+    assert "1 chosen result with no position" in failed(analysed(impression(1, "z"), tmp_path))["teams_fit"]
+
+
 def test_a_document_earns_once_for_its_owner_in_the_row_that_was_clicked(tmp_path):
     redrawn = impression("u", "aab", seconds=100, teams="BABBAA")
     assert tally(analysed([*impression("u", "a"), *redrawn], tmp_path)) == (1, 1, 0, 0)
