@@ -35,6 +35,11 @@ class Broken:
 
     reason: str
     detail: str = ""
+    text: bytes = b""
+
+
+def as_given(record: Any) -> Any:
+    return record.text.decode(errors="replace") if isinstance(record, Broken) else record
 
 
 def parse(text: bytes) -> Any:
@@ -44,9 +49,9 @@ def parse(text: bytes) -> Any:
     try:
         return json.loads(text.decode(errors="surrogateescape"))
     except ValueError as error:
-        return Broken("not valid JSON", str(error))
+        return Broken("not valid JSON", str(error), text)
     except RecursionError:
-        return Broken("JSON nested too deeply")
+        return Broken("JSON nested too deeply", text=text)
 
 
 def parse_array(text: bytes) -> list[Any]:

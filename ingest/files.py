@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ingest import decoding, fields, limits, scalars
 from ingest.errors import InputError
+from ingest.mapping import Mapping
 from ingest.sources import FilePath, Rows, Source, match_columns, opened
 from ingest.tabular import read_rows
 from ingest.validation import Checked, Rejection, check_columns, check_records
@@ -26,7 +27,9 @@ _ARRAY_ROWS = 20_000
 _THREADS = min(pa.cpu_count(), 4)
 
 
-def read_events(paths: Sequence[FilePath], on_progress: OnProgress | None = None) -> Iterator[Checked]:
+def read_events(
+    paths: Sequence[FilePath], on_progress: OnProgress | None = None, mapping: Mapping | None = None
+) -> Iterator[Checked]:
     """Batches in file order. Each names its file in `source`, and its indexes are row numbers from 1."""
     sizes = [_size(path) for path in paths]
     for number, path in enumerate(paths):

@@ -10,3 +10,13 @@ LINE_BYTES = 8 * MB
 JSON_ARRAY_BYTES = 256 * MB
 TEXT_BYTES = 16_384
 ITEMS = 10_000
+# Objects and lists inside one another, counting the event itself.
+NESTING = 64
+# A gzipped file or a workbook may grow this many times, once it is past the floor.
+EXPANSION = 500
+EXPANSION_FLOOR_BYTES = 64 * MB
+# A workbook's sheet and gzipped Parquet are held whole.
+WHOLE_FILE_BYTES = 512 * MB
+COLUMNS = 2_000
+# Rejected rows that a batch keeps as they were given.
+ORIGINALS = 1_000

@@ -1,7 +1,8 @@
 """The one check that every event passes, whether it came over HTTP or from a file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest import decoding, derived, fields, scalars
+from ingest import decoding, derived, fields, limits, scalars
 from ingest.decoding import Columns, Faults
 from ingest.fields import FIELDS
 from ingest.nested import failures, flags
@@ -30,11 +31,24 @@ class Checked:
     indexes: np.ndarray
     # The file that they were read from.
     source: str = ""
+    # Rows left out on purpose, by reason.
+    skipped: Counter[str] = field(default_factory=Counter)
+    # The first rejected rows as given, by index: a JSON value, a table's row as a dict, or text that is neither.
+    originals: dict[int, Any] = field(default_factory=dict)
+
+    def with_originals(self, indexes: np.ndarray, row_at: Callable[[int], Any]) -> "Checked":
+        """`row_at` gives the row at a position in `indexes`, which must be in order."""
+        if not self.rejected:
+            return self
+        wanted = [rejection.index for rejection in self.rejected[: limits.ORIGINALS]]
+        rows = map(row_at, np.searchsorted(indexes, wanted).tolist())
+        return replace(self, originals=dict(zip(wanted, map(decoding.as_given, rows), strict=True)))
 
 
 def check_records(records: Sequence[Any], indexes: np.ndarray | None = None) -> Checked:
     columns, faults = decoding.from_records(records)
-    return check_columns(columns, np.arange(len(records)) if indexes is None else indexes, faults)
+    indexes = np.arange(len(records)) if indexes is None else indexes
+    return check_columns(columns, indexes, faults).with_originals(indexes, records.__getitem__)
 
 
 def check_columns(given: Columns, indexes: np.ndarray, faults: Faults | None = None) -> Checked:
