@@ -14,8 +14,8 @@ HEAVY_USER = 50
 def click_weight(ranks: Floats) -> Floats:
     """The credit for a click at each rank, from 1. Pairwise preference has weights of its own.
 
-    Clicks already thin out down the page. Discounting them again needs more impressions, and more often picks the
-    worse ranker.
+    Clicks already thin out down the page. Discounting them again helps some pairs of rankers, hurts others, and more
+    often picks the worse one.
     """
     return np.ones_like(ranks)
 

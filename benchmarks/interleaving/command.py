@@ -35,7 +35,7 @@ _SEARCHES_A_USER = 4
 @click.argument("cranfield", required=False, type=click.Path(path_type=Path))
 @click.option("--pairs", type=click.IntRange(1), default=40, show_default=True, help="Of rankers, for each column.")
 @click.option("--searches", type=click.IntRange(1_000), default=9_000, show_default=True, help="Merged for each pair.")
-@click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="The default was chosen on seed 0.")
+@click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="Draws the pairs and their users.")
 def interleaving(cranfield: Path | None, pairs: int, searches: int, seed: int) -> None:
     """Compare the impressions that ways of interleaving need.
 

@@ -63,7 +63,7 @@ class Merged:
 
     def weighed(self, hits: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """By user, with the product's weight for each."""
-        sums = np.ones(len(hits)), hits.any(axis=1), self.credit(self.side * hits, weights)
+        sums = np.stack([np.ones(len(hits)), hits.any(axis=1), self.credit(self.side * hits, weights)])
         return self.by_user(self.credit(hits, weights)) * user_weight(*map(self.by_user, sums))
 
 
