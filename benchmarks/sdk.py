@@ -102,6 +102,10 @@ def run_tiebreak(url: str, users: Users, logs: bool) -> tuple[Run, float]:
         return (seconds, variants, client.stats.sent), time.process_time() - everything
 
 
+def _names(values: list[Any]) -> list[str | None]:
+    return [value["variant"] for value in values]
+
+
 def run_reused_instance(features: dict[str, Any], users: Users, track: Callable[..., None] | None) -> tuple[float, Any]:
     from growthbook import GrowthBook
 
@@ -109,8 +113,8 @@ def run_reused_instance(features: dict[str, Any], users: Users, track: Callable[
     start = time.thread_time()
     for _, attributes in users:
         book.set_attributes(attributes)
-        variants.append(book.eval_feature(KEY).value["variant"])
-    return time.thread_time() - start, variants
+        variants.append(book.eval_feature(KEY).value)
+    return time.thread_time() - start, _names(variants)
 
 
 def run_shared_client(features: dict[str, Any], users: Users, track: Callable[..., None] | None) -> tuple[float, Any]:
@@ -120,8 +124,8 @@ def run_shared_client(features: dict[str, Any], users: Users, track: Callable[..
         client = GrowthBookClient(Options(on_experiment_viewed=track))
         await client.set_features(features)
         start = time.thread_time()
-        variants = [(await client.eval_feature(KEY, UserContext(attributes=a))).value["variant"] for _, a in users]
-        return time.thread_time() - start, variants
+        variants = [(await client.eval_feature(KEY, UserContext(attributes=a))).value for _, a in users]
+        return time.thread_time() - start, _names(variants)
 
     return asyncio.run(run())
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from analysis.evidence import Observed
 from analysis.interleaving.evidence import ALL_SLOTS, FIRST_PICKS, Duel, MergeEvidence, Slots, user_moments
-from analysis.interleaving.weights import click_weight
 from analysis.stats.moments import Moments
+from calibration.credit import Merged
 from tiebreak.simulator.behaviour import PAGE_SIZE
 from tiebreak.simulator.interleaved import NO_OWNER, Interleaved
 from tiebreak.simulator.users import DAY_MS
@@ -66,4 +66,6 @@ def _by_ranker(played: Interleaved, hits: np.ndarray) -> np.ndarray:
     slots = np.dstack([owned, first_pick, owned.sum(axis=2)])
     _, new = np.unique(visits.user * played.corpus.queries + visits.query, return_index=True)
     slots[np.isin(np.arange(len(teams)), new, invert=True)] = 0
-    return np.dstack([earned @ click_weight(_RANKS.astype(float)), score > score[:, ::-1], slots])
+    paired = played.contest.interleaving.method == "competitive_pairs"
+    weights = Merged(played.corpus, visits, played.pages.shown, teams).disagreement[:, None] if paired else 1
+    return np.dstack([(earned * weights).sum(axis=2), score > score[:, ::-1], slots])

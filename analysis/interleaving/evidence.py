@@ -17,7 +17,7 @@ USER_COLUMNS = ("credit", "total", "impressions", "clicked", "wins_a", "wins_b")
 
 def user_moments(users: Mapping[str, Floats], plain: bool = False) -> Moments:
     """From each user's sums of `USER_COLUMNS`. `credit` is a's less b's, and `total` is both together."""
-    weight = 1 if plain else user_weight(users["impressions"], users["clicked"], users["total"])
+    weight = 1 if plain else user_weight(users["impressions"])
     return Moments.from_columns(
         {name: users[name] for name in USER_COLUMNS}
         | {

@@ -6,7 +6,6 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from msgspec.structs import replace
 
 from analysis import census
@@ -24,7 +23,6 @@ from analysis.interleaving.evidence import (
     Slots,
     user_moments,
 )
-from analysis.interleaving.weights import click_weight
 from analysis.searches import DAY, SHARD_SCRIPTS, Progress, attach_events, build_search_facts
 from analysis.stats.moments import Moments
 from assignment.plan import Interleaving, Plan
@@ -34,8 +32,6 @@ CLICKS = ("satisfied_click", "click")
 EVERYONE = "interleaved"
 # How long after a click an event that names only the document still belongs to it.
 ATTRIBUTION = DAY
-# Deeper clicks weigh the same as one here.
-DEEPEST = 1000
 BALANCED_RANKS = 10
 # A query that fewer users typed may identify one of them.
 QUERY_USERS = 5
@@ -102,12 +98,9 @@ def _list_counts(engine: Engine, planned: str) -> ListCounts:
 
 
 def _credit(engine: Engine, credit: str, pairwise: bool, plain: bool) -> None:
-    ranks = np.arange(1.0, DEEPEST + 1)
-    weights = np.ones(DEEPEST) if plain else click_weight(ranks)
-    engine.attach_table("rank_weights", pa.table({"rank": ranks.astype(np.int64), "weight": weights}))
     values = {"credit": credit, "by_event": credit not in CLICKS, "pairwise": pairwise, "attribution": ATTRIBUTION}
     engine.run_script("interleaving/4_actions", values)
-    engine.run_script("interleaving/5_pairwise" if pairwise else "interleaving/5_owners", {"deepest": DEEPEST})
+    engine.run_script("interleaving/5_pairwise" if pairwise else "interleaving/5_owners", {"plain": plain})
 
 
 def _traffic(engine: Engine) -> Moments:

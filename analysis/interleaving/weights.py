@@ -1,9 +1,7 @@
-"""How much a click and a user count. No weight may see which ranker was clicked, or blind clicks would earn credit.
+"""How much a user counts. No weight may see which ranker was clicked, or blind clicks would earn credit.
 
-`python -m benchmarks interleaving` compares these rules with others.
+`python -m benchmarks interleaving` compares this rule with others.
 """
-
-import numpy as np
 
 from analysis.stats.moments import Floats
 
@@ -11,15 +9,6 @@ from analysis.stats.moments import Floats
 HEAVY_USER = 50
 
 
-def click_weight(ranks: Floats) -> Floats:
-    """The credit for a click at each rank, from 1. Pairwise preference has weights of its own.
-
-    Clicks already thin out down the page. Discounting them again helps some pairs of rankers, hurts others, and more
-    often picks the worse one.
-    """
-    return np.ones_like(ranks)
-
-
-def user_weight(impressions: Floats, clicked: Floats, total: Floats) -> Floats:
+def user_weight(impressions: Floats) -> Floats:
     """The factor on each user's credit. One person's searches are alike, so each further one says less."""
     return 1 / (1 + impressions / HEAVY_USER)

@@ -12,7 +12,8 @@ from scipy.special import ndtri
 from analysis.stats.sequential import ONE_LOOK
 from assignment.plan import Interleaving
 from benchmarks.interleaving.cases import QRELS, RUNS, Case, Cranfield, returning
-from benchmarks.interleaving.rules import CLASSIC, RULES, SATISFIED, Merged, Rule
+from benchmarks.interleaving.rules import CLASSIC, RULES, SATISFIED, Rule
+from calibration.credit import Merged
 from tiebreak.simulator.browsing import browse, click_chances
 from tiebreak.simulator.interleaved import merge
 

@@ -1,71 +1,13 @@
 """Rules of credit for two rankers, on arrays. Each gives, by user, the first ranker's credit less the second's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from analysis.interleaving.weights import click_weight, user_weight
-from tiebreak.simulator.behaviour import PAGE_SIZE
-from tiebreak.simulator.browsing import Clicks, Visits
-from tiebreak.simulator.corpus import Corpus
-from tiebreak.simulator.interleaved import NO_OWNER
+from calibration.credit import RANK, Merged
+from tiebreak.simulator.browsing import Clicks
 from tiebreak_sdk.merging import Method
-
-RANK = np.arange(1.0, PAGE_SIZE + 1)
-
-
-@dataclass
-class Merged:
-    """The pages shown, by search and rank."""
-
-    corpus: Corpus
-    visits: Visits
-    shown: np.ndarray
-    teams: np.ndarray
-
-    @cached_property
-    def side(self) -> np.ndarray:
-        return np.where(self.teams == NO_OWNER, 0, 1 - 2 * self.teams)
-
-    @cached_property
-    def ranks(self) -> np.ndarray:
-        """By ranker first: where it put each result, or just off the page."""
-        rankings = np.stack(list(self.corpus.rankings.values()))
-        table = np.full((len(rankings), *self.corpus.attractiveness.shape[1:]), PAGE_SIZE + 1.0)
-        np.put_along_axis(table, rankings, RANK, axis=2)
-        return table[:, self.visits.query[:, None], self.shown]
-
-    @cached_property
-    def disagreement(self) -> np.ndarray:
-        """For competitive pairs: how far apart the rankers put a pair's two results, on a log scale."""
-        first, second = np.log(self.ranks + 2)
-        own = self.side * (second - first)
-        opens = np.cumsum(self.side != 0, axis=1) % 2 == 1
-        weights = own + np.where(opens, np.roll(own, -1, axis=1), np.roll(own, 1, axis=1))
-        # A pair that the page cuts counts as a swap of neighbours, whichever half is shown.
-        return np.where(opens & (RANK == PAGE_SIZE), 2 * np.log((RANK + 3) / (RANK + 2)), weights)
-
-    @cached_property
-    def repeats(self) -> np.ndarray:
-        """How often each search's user made its query."""
-        asked = self.visits.user * self.corpus.queries + self.visits.query
-        _, rows, counts = np.unique(asked, return_inverse=True, return_counts=True)
-        return counts[rows]
-
-    def by_user(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.visits.user, values)
-
-    def credit(self, hits: np.ndarray, weights: np.ndarray | float = 1) -> np.ndarray:
-        return (self.side * hits * weights).sum(axis=1)
-
-    def weighed(self, hits: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """By user, with the product's weight for each."""
-        sums = np.stack([np.ones(len(hits)), hits.any(axis=1), self.credit(self.side * hits, weights)])
-        return self.by_user(self.credit(hits, weights)) * user_weight(*map(self.by_user, sums))
-
 
 Credit = Callable[[Merged, np.ndarray], np.ndarray]
 
@@ -111,8 +53,8 @@ def by_repeats(merged: Merged, hits: np.ndarray) -> np.ndarray:
     return merged.by_user(merged.credit(hits) / merged.repeats**0.5)
 
 
-def default(merged: Merged, hits: np.ndarray) -> np.ndarray:
-    return merged.weighed(hits, click_weight(RANK))
+def damped(merged: Merged, hits: np.ndarray) -> np.ndarray:
+    return merged.weighed(hits)
 
 
 def by_disagreement(merged: Merged, hits: np.ndarray) -> np.ndarray:
@@ -137,8 +79,7 @@ def pairwise(merged: Merged, hits: np.ndarray) -> np.ndarray:
     return merged.by_user(np.bincount(search, (counts * (first - second) / chance).sum(axis=1), len(hits)))
 
 
-CLASSIC, DEFAULT = "Team draft, wins (classic)", "Pairs, heavy users damped (default)"
-DISAGREEMENT = "Pairs, damped and by disagreement"
+CLASSIC, DEFAULT = "Team draft, wins (classic)", "Pairs, damped and by disagreement (default)"
 RULES = {
     CLASSIC: Rule("team_draft", wins),
     "Team draft, clicks summed": Rule("team_draft", summed),
@@ -151,10 +92,8 @@ RULES = {
     "Pairs, by 1 / √user's clicks": Rule("competitive_pairs", by_user_clicks),
     "Pairs, one vote a user": Rule("competitive_pairs", user_votes),
     "Pairs, by 1 / √repeats": Rule("competitive_pairs", by_repeats),
-    DEFAULT: Rule("competitive_pairs", default),
-    DISAGREEMENT: Rule("competitive_pairs", by_disagreement),
+    "Pairs, heavy users damped": Rule("competitive_pairs", damped),
+    DEFAULT: Rule("competitive_pairs", by_disagreement),
 }
 # Cranfield's users have no dwell, so these are for the simulator's alone.
-SATISFIED = {
-    f"{name}, satisfied clicks": RULES[name]._replace(satisfied=True) for name in (CLASSIC, DEFAULT, DISAGREEMENT)
-}
+SATISFIED = {f"{name}, satisfied clicks": RULES[name]._replace(satisfied=True) for name in (CLASSIC, DEFAULT)}

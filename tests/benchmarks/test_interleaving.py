@@ -7,7 +7,8 @@ from analysis.interleaving.gather import gather_credit
 from assignment.plan import Interleaving
 from benchmarks.interleaving.cases import Cranfield, returning
 from benchmarks.interleaving.command import ab_test, interleaving
-from benchmarks.interleaving.rules import CLASSIC, DEFAULT, RULES, Merged, pairwise
+from benchmarks.interleaving.rules import CLASSIC, DEFAULT, RULES, pairwise
+from calibration.credit import Merged
 from calibration.planner import stored
 from tiebreak.simulator.browsing import Visits
 from tiebreak.simulator.interleaved import RETURNING, Contest, simulate

@@ -29,7 +29,7 @@ logged AS (
         CASE WHEN kind <> 0 THEN list_transform(results, lambda doc: hash(doc)) END AS merged,
         CASE WHEN len(rankings) > 0 THEN list_transform(rankings, lambda entry: entry.key) END AS ranked_by,
         -- A list that names no method follows the plan, unless its owners show that it was drafted.
-        CASE WHEN coalesce(method ILIKE '%pairwise%', $pairwise AND list_count(teams) = 0) THEN
+        CASE WHEN coalesce(method ILIKE '%pair%', $pairwise AND list_count(teams) = 0) THEN
             list_transform(rankings, lambda entry: list_transform(entry.value, lambda doc: hash(doc)))
         END AS rankings
     FROM keyed_events SEMI JOIN wanted USING (srch, ts)

@@ -46,4 +46,4 @@ slots AS (
     FROM sources AS s JOIN lists AS l ON s.list = l.srch
     WHERE pairwise = $pairwise AND NOT unreadable
 )
-SELECT head, item, list, teams[slot] AS owner, coalesce(position, slot + skipped) AS rank FROM slots WHERE slot > 0;
+SELECT head, item, list, slot, teams[slot] AS owner, coalesce(position, slot + skipped) AS rank FROM slots WHERE slot > 0;
