@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from analysis import arrow_files, shards
+from analysis import arrow_files, shards, ubi
 from analysis.engine import Engine, Values
 from assignment.plan import Thresholds
 from ingest.schema import EVENT_SCHEMA
@@ -28,13 +28,14 @@ def microseconds(moment: datetime) -> int:
 def attach_events(engine: Engine, files: Sequence[str], name: str = "events") -> None:
     """Leave a view of the events, in which `attributes` and `rankings` are lists of keys and values."""
     if not files:
-        engine.attach_table(name, for_scanning(EVENT_SCHEMA.empty_table()))
+        engine.attach_table("unlinked_events", for_scanning(EVENT_SCHEMA.empty_table()))
     elif files[0].endswith(arrow_files.SUFFIX):
-        engine.attach_files(name, files)
+        engine.attach_files("unlinked_events", files)
     else:
         engine.attach_files("stored_events", files)
         lists = "map_entries(attributes) AS attributes, map_entries(rankings) AS rankings"
-        engine.run(f"CREATE VIEW {name} AS SELECT * REPLACE ({lists}) FROM stored_events")
+        engine.run(f"CREATE VIEW unlinked_events AS SELECT * REPLACE ({lists}) FROM stored_events")
+    ubi.link(engine, name)
 
 
 def for_scanning(events: pa.Table) -> pa.Table:
