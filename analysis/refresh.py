@@ -43,7 +43,7 @@ def earlier_phases(latest: Snapshot) -> QuerySet[Snapshot]:
 def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
     # Imported here to keep DuckDB and SciPy out of the web processes.
     from analysis import pipeline
-    from ingest import inbox, store
+    from ingest import inbox, rejections, store
 
     plan, cutoff = job.experiment.analysis_plan(), timezone.now()
     progress(0, "Storing the newest events")
@@ -54,7 +54,7 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
         plan,
         cutoff=cutoff,
         previous=job.latest.result() if job.latest and job.latest.phase == plan.phase else None,
-        rejected=inbox.rejected_count(),
+        rejected=rejections.count_between(plan.phase_started_at or plan.started_at, plan.stopped_at),
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,
     )

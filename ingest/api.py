@@ -1,29 +1,31 @@
 """POST /api/v1/events."""
 
-import gzip
 import io
 import logging
-import zlib
-from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from urllib.parse import parse_qsl
 
+import msgspec
 from django.db import Error as DatabaseError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import Router, Schema
 from ninja.decorators import decorate_view
-from ninja.errors import HttpError
+from pydantic import TypeAdapter
 
 from accounts.auth import KeyAuth
-from ingest import decoding, fields, inbox, limits
-from ingest.errors import InputError
-from ingest.sources import GZIP_MAGIC
+from accounts.models import ApiKey
+from accounts.replies import Environ, Reply
+from ingest import bodies, fields, inbox, limits
 
 logger = logging.getLogger(__name__)
 router = Router(tags=["events"])
+router.add_router("", "ingest.rejections.api.router")
 
+_AUTH = KeyAuth("browser", "server", query=True)
+_FLAG = TypeAdapter(bool)
 _EVENT = {
     "type": "object",
     "description": "Required for each type: "
@@ -57,16 +59,23 @@ class Receipt(Schema):
     rejected: list[RejectedEvent]
 
 
+def _cors(environ: Environ) -> dict[str, str]:
+    return {
+        "Access-Control-Allow-Origin": environ.get("HTTP_ORIGIN", "*"),
+        "Access-Control-Allow-Credentials": "true",
+        "Access-Control-Expose-Headers": "Retry-After",
+        "Vary": "Origin",
+    }
+
+
 def _from_any_origin(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Safe because only a key, and never a cookie, authorises the call. Beacons always send credentials."""
 
     @wraps(view)
     def with_cors(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         response = view(request, *args, **kwargs)
-        response["Access-Control-Allow-Origin"] = request.headers.get("Origin", "*")
-        response["Access-Control-Allow-Credentials"] = "true"
-        response["Access-Control-Expose-Headers"] = "Retry-After"
-        response["Vary"] = "Origin"
+        for name, value in _cors(request.META).items():
+            response[name] = value
         return response
 
     return with_cors
@@ -74,7 +83,7 @@ def _from_any_origin(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
 
 @router.post(
     "/events",
-    auth=KeyAuth("browser", "server", query=True),
+    auth=_AUTH,
     response={202: Receipt},
     openapi_extra={"requestBody": _BODY},
 )
@@ -85,18 +94,32 @@ def post_events(request: HttpRequest, stamp: bool = False) -> HttpResponse:
     With `stamp`, an event with no `timestamp` gets the time of its arrival. That suits browsers, whose clocks may be
     wrong.
     """
-    records = _records(_body(request))
+    reply = _take(request.auth, request.META, request, stamp)  # type: ignore[attr-defined]
+    return reply.response()
+
+
+def handle(environ: Environ, body: bytes) -> Reply:
+    """The same call without Django's middleware, and on a database connection that stays open."""
+    query = dict(parse_qsl(environ.get("QUERY_STRING", ""), keep_blank_values=True))
+    key = _AUTH.from_header_or_url(environ, query.get("key"))
+    reply = _take(key, environ, io.BytesIO(body), _FLAG.validate_python(query.get("stamp", False)))
+    return reply._replace(headers=(*reply.headers, *_cors(environ).items()))
+
+
+def _take(key: ApiKey, environ: Environ, body: Any, stamp: bool) -> Reply:
+    encoding = environ.get("HTTP_CONTENT_ENCODING", "identity")
+    records = bodies.records(bodies.read(body, limits.REQUEST_BYTES, encoding))
     if stamp:
         now = {"timestamp": timezone.now().isoformat()}
         records = [now | record if isinstance(record, dict) else record for record in records]
     try:
-        checked = inbox.accept(records)
+        checked = inbox.accept(records, f"Key {key.name}")
     except DatabaseError as error:
         logger.error("Events could not be stored: %s", type(error).__name__)
         problem = {"error": "The events could not be stored. Send them again.", "fields": {}}
-        return JsonResponse(problem, status=503, headers={"Retry-After": "5"})
+        return Reply(msgspec.json.encode(problem), 503, (("Retry-After", "5"),))
     rejected = [rejection._asdict() for rejection in checked.rejected]
-    return JsonResponse({"accepted": len(checked.events), "rejected": rejected}, status=202)
+    return Reply(msgspec.json.encode({"accepted": len(checked.events), "rejected": rejected}), 202)
 
 
 @router.api_operation(["OPTIONS"], "/events", auth=None, include_in_schema=False)
@@ -108,38 +131,3 @@ def preflight_events(request: HttpRequest) -> HttpResponse:
         "Access-Control-Max-Age": "86400",
     }
     return HttpResponse(status=204, headers=allowed)
-
-
-def _body(request: HttpRequest) -> bytes:
-    body = _read(request, limits.REQUEST_BYTES, "The request")
-    if body.startswith(GZIP_MAGIC):
-        try:
-            body = _read(gzip.GzipFile(fileobj=io.BytesIO(body)), limits.DECOMPRESSED_BYTES, "The decompressed request")
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"The body is not valid gzip: {error}") from error
-    elif request.headers.get("Content-Encoding", "identity").lower() not in ("identity", "gzip"):
-        raise HttpError(415, "Content-Encoding must be gzip, or absent.")
-    return body.removeprefix(BOM_UTF8).strip()
-
-
-def _read(stream: Any, limit: int, what: str) -> bytes:
-    data = stream.read(limit + 1)
-    if len(data) > limit:
-        raise HttpError(413, f"{what} is larger than {limit // limits.MB} MB. Send smaller batches.")
-    return data
-
-
-def _records(body: bytes) -> list[Any]:
-    if not body:
-        raise InputError("The body is empty. Send a JSON array of events, or JSON Lines.")
-    if body.startswith(b"["):
-        return _within_limit(decoding.parse_array(body))
-    if isinstance(event := decoding.parse(body), dict):
-        return [event]
-    return [decoding.parse(line) for line in _within_limit([line for line in body.split(b"\n") if line.strip()])]
-
-
-def _within_limit(events: list[Any]) -> list[Any]:
-    if len(events) > limits.BATCH_EVENTS:
-        raise HttpError(413, f"A request may hold at most {limits.BATCH_EVENTS:,} events. Send smaller batches.")
-    return events

@@ -1,44 +1,75 @@
 """Events wait in the database, one row a batch, from their acknowledgement until they are in the store."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import accumulate
-from typing import Any
-from uuid import uuid4
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
 
 import pyarrow as pa
-from django.db import transaction
-from django.db.models import Max, Sum
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
+from django.db.models import Max
 
-from ingest import leases, limits, sample, store
-from ingest.models import InboxBatch, RejectedEvents
+from ingest import leases, limits, rejections, sample, store
+from ingest.decoding import as_given
+from ingest.grouping import Grouped
+from ingest.models import InboxBatch
 from ingest.schema import EVENT_SCHEMA
-from ingest.validation import Checked, check_records
+from ingest.validation import Checked, Rejection, check_records
 
+_GROUP_EVENTS = 2_000
 _APPEND_BATCHES = 900
 _APPEND_BYTES = 128 * limits.MB
 
 
-def accept(records: Sequence[Any]) -> Checked:
-    """Validate the records, and commit the good ones."""
-    checked, key = check_records(records), uuid4()
-    payload = _pack(checked) if len(checked.events) else None
-    with transaction.atomic():
-        if payload:
-            InboxBatch.objects.create(key=key, payload=payload, size=len(payload))
-        count_rejected(str(key), Counter(rejection.reason for rejection in checked.rejected))
-    return checked
+class _Request(NamedTuple):
+    records: Sequence[Any]
+    source: str
 
 
-def count_rejected(batch: str, reasons: Mapping[str, int]) -> None:
-    counts = [RejectedEvents(batch=batch, reason=reason, count=count) for reason, count in reasons.items()]
-    RejectedEvents.objects.bulk_create(counts, ignore_conflicts=True)
+def accept(records: Sequence[Any], source: str = "API") -> Checked:
+    """Validate the records, and commit the good ones. The others are kept as rejected, under `source`.
+
+    Calls that wait for one another share a validation and a commit, both of which cost much the same for one event as
+    for a hundred. So the commit may be made by another thread, outside any transaction of the caller's.
+    """
+    return _together(_Request(records, source), len(records))
 
 
-def rejected_count() -> int:
-    """Events rejected so far, from requests and imports."""
-    return RejectedEvents.objects.aggregate(total=Sum("count"))["total"] or 0
+def _accept_all(requests: list[_Request]) -> list[Checked]:
+    checked = check_records(list(chain.from_iterable(request.records for request in requests)))
+    starts = accumulate((len(request.records) for request in requests), initial=0)
+    shares = [_share(checked, start, request.records) for request, start in zip(requests, starts, strict=False)]
+    try:
+        with transaction.atomic():
+            put(checked)
+            for request, share in zip(requests, shares, strict=True):
+                rejections.keep(request.source, share)
+    except DatabaseError:
+        # Outside Django's requests, nothing else would drop a broken connection.
+        if not connection.in_atomic_block:
+            connection.close()
+        raise
+    return shares
+
+
+_together = Grouped(_accept_all, limit=_GROUP_EVENTS)
+
+
+def _share(checked: Checked, start: int, records: Sequence[Any]) -> Checked:
+    """What a check of these records alone would give, out of one in which they began at `start`."""
+    end = start + len(records)
+    first, last = checked.indexes.searchsorted([start, end]).tolist()
+    rejected = [Rejection(index - start, reason) for index, reason in checked.rejected if start <= index < end]
+    originals = {index: as_given(records[index]) for index, _ in rejected}
+    return Checked(checked.events[first:last], rejected, checked.indexes[first:last] - start, originals=originals)
+
+
+def put(checked: Checked) -> None:
+    """Add the good events of a batch, in the caller's transaction."""
+    if len(checked.events):
+        payload = _pack(checked)
+        InboxBatch.objects.create(payload=payload, size=len(payload))
 
 
 def drain(*, wait: bool = True) -> None:

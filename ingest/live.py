@@ -2,15 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import timedelta
 from operator import attrgetter
 from typing import Any, NamedTuple
+
+from django.db.models import F, Max, Sum
+from django.utils import timezone
 
 from ingest import sample
 from ingest.models import RejectedEvents, SampledEvent
 
 SHOWN_EVENTS = 15
 SHOWN_REASONS = 5
-_RECENT_REJECTIONS = 500
 # What an exposure must carry for each kind of trigger, and its name in an event.
 _TRIGGER_FIELDS = {"rankings": ("rankings_differ_at", "both variants' rankings"), "flag": ("triggered", "triggered")}
 
@@ -110,9 +113,6 @@ def _joined(name: str, joins: list[bool], how: str, advice: str) -> Check:
 
 
 def _rejections() -> list[dict[str, Any]]:
-    reasons: dict[str, dict[str, Any]] = {}
-    for row in RejectedEvents.objects.order_by("-id")[:_RECENT_REJECTIONS]:
-        reasons.setdefault(row.reason, {"reason": row.reason, "count": 0, "last": row.received_at})["count"] += (
-            row.count
-        )
-    return list(reasons.values())[:SHOWN_REASONS]
+    recent = RejectedEvents.objects.filter(day__gte=timezone.now().date() - timedelta(days=1), count__gt=F("mended"))
+    reasons = recent.values("reason").annotate(events=Sum(F("count") - F("mended")), last=Max("last_at"))
+    return [dict(row) for row in reasons.order_by("-last")[:SHOWN_REASONS]]

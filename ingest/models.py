@@ -1,6 +1,7 @@
 from uuid import uuid4
 
 from django.db import models
+from django.utils import timezone
 
 
 class InboxBatch(models.Model):
@@ -19,18 +20,39 @@ class InboxBatch(models.Model):
 
 
 class RejectedEvents(models.Model):
-    """How many events of one request or file were rejected for one reason."""
+    """How many events of one source were rejected for one reason on one UTC day."""
 
-    batch = models.TextField()
+    day = models.DateField()
+    source = models.TextField()
     reason = models.TextField()
-    count = models.PositiveBigIntegerField()
-    received_at = models.DateTimeField(auto_now_add=True)
+    count = models.PositiveBigIntegerField(default=0)
+    mended = models.PositiveBigIntegerField(default=0)
+    kept_bytes = models.PositiveBigIntegerField(default=0)
+    last_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["batch", "reason"], name="one_count_a_batch_and_reason")]
+        constraints = [
+            models.UniqueConstraint(fields=["day", "source", "reason"], name="one_count_a_day_source_and_reason"),
+            models.CheckConstraint(condition=models.Q(mended__lte=models.F("count")), name="mended_at_most_once"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.count}: {self.reason}"
+
+
+class RejectedEvent(models.Model):
+    """A rejected event as it was given."""
+
+    # Names the event in a download. Unlike the id, it means nothing to another installation or a restored database.
+    key = models.UUIDField(default=uuid4, unique=True)
+    group = models.ForeignKey(RejectedEvents, models.CASCADE, related_name="kept")
+    index = models.PositiveBigIntegerField(help_text="Its place in the request, or its row in the file")
+    text = models.TextField(help_text="JSON")
+    mapping = models.TextField(blank=True, help_text="The mapping that its file was read with, as JSON")
+    mended_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.key)
 
 
 class Lease(models.Model):

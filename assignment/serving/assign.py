@@ -6,9 +6,9 @@ import msgspec
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from accounts.auth import KeyAuth
+from accounts.replies import Environ, Reply
 from assignment.serving import exposures
 from assignment.serving.published import published
-from assignment.serving.replies import Environ, Reply
 from tiebreak_sdk import user_key
 
 AUTH = KeyAuth("server")

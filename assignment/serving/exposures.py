@@ -47,7 +47,7 @@ def log(events: list[dict[str, Any]]) -> bool:
 
 def _accept(events: list[dict[str, Any]]) -> bool:
     try:
-        rejected = inbox.accept(events).rejected
+        rejected = inbox.accept(events, "Assignment").rejected
         _stalled.clear()
         if rejected:
             raise ValueError(rejected[0].reason)

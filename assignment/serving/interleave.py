@@ -6,11 +6,11 @@ import msgspec
 from django.core.exceptions import ValidationError
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
+from accounts.replies import Environ, Reply
 from assignment.definition import MAX_VARIANTS
 from assignment.serving import exposures
 from assignment.serving.assign import AUTH, Attributes, UserId
 from assignment.serving.published import published
-from assignment.serving.replies import Environ, Reply
 from tiebreak_sdk.interleaving import Mismatch, serve
 
 MAX_K = 1000

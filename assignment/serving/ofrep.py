@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 from ninja.errors import HttpError
 
+from accounts.replies import Environ, Reply, Tagged
 from assignment.serving.assign import AUTH
 from assignment.serving.published import published
-from assignment.serving.replies import Environ, Reply, Tagged
 from tiebreak_sdk import Assignment, user_key
 
 PATH = "/ofrep/v1/evaluate/flags"

@@ -10,10 +10,10 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from accounts.cache import Live
+from accounts.replies import Tagged
 from assignment import running
 from assignment.models import Revision
 from assignment.serving import growthbook
-from assignment.serving.replies import Tagged
 from tiebreak_sdk import Definitions
 
 

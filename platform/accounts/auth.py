@@ -20,9 +20,12 @@ class KeyAuth(HttpBearer):
         self.query = query
 
     def __call__(self, request: HttpRequest) -> ApiKey:
-        if not (self.query and "key" in request.GET) or _bearer(request.META) is not None:
-            return self.from_header(request.META)
-        key = self.check(request.GET["key"])
+        return self.from_header_or_url(request.META, request.GET.get("key"))
+
+    def from_header_or_url(self, environ: Mapping[str, Any], in_url: str | None) -> ApiKey:
+        if not self.query or in_url is None or _bearer(environ) is not None:
+            return self.from_header(environ)
+        key = self.check(in_url)
         if key.role != KeyRole.BROWSER:
             raise HttpError(403, "Only a browser key may be sent in the URL. Use the Authorization header.")
         return key

@@ -11,14 +11,15 @@ from typing import Any
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
+from accounts.replies import Environ, Reply
 from assignment.serving import assign, interleave, ofrep
-from assignment.serving.replies import Environ, Reply
 from tiebreak.api import error_response
 
 Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
+Handlers = dict[str, Callable[[Environ, bytes], Reply]]
 
 # POST calls that skip Django. A path that ends in a slash stands for those one level below it.
-HANDLERS: dict[str, Callable[[Environ, bytes], Reply]] = {
+HANDLERS: Handlers = {
     "/api/v1/assign": assign.handle,
     "/api/v1/interleave": interleave.handle,
     ofrep.PATH: ofrep.handle,
@@ -33,12 +34,12 @@ _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in H
 _HEADERS = (("Content-Type", "application/json"), ("X-Content-Type-Options", "nosniff"))
 
 
-def fast_path(django: Application) -> Application:
+def fast_path(django: Application, handlers: Handlers = HANDLERS) -> Application:
     """A handler that raises leaves the request to Django's view of the same path, which words the error."""
 
     def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         path = environ["PATH_INFO"]
-        handle = HANDLERS.get(path) or HANDLERS.get(path[: path.rfind("/") + 1])
+        handle = handlers.get(path) or handlers.get(path[: path.rfind("/") + 1])
         if not (handle and (size := _plain_post_size(environ))):
             return django(environ, start_response)
         body = environ["wsgi.input"].read(size)

@@ -43,9 +43,11 @@ def _warm_up() -> None:
 
 
 def _application() -> Any:
+    from ingest.api import handle
     from tiebreak.front import Gate, fast_path
 
-    return fast_path(Gate(Handler(), WEB_THREADS // 2))
+    # Events wait for the database, so their fast path is behind the gate.
+    return fast_path(Gate(fast_path(Handler(), {"/api/v1/events": handle}), WEB_THREADS // 2))
 
 
 boot.setup()

@@ -3,7 +3,7 @@ from deltalake import DeltaTable
 from deltalake.exceptions import CommitFailedError
 from django.utils import timezone
 
-from ingest import inbox, leases, store, tasks
+from ingest import inbox, leases, rejections, store, tasks
 from ingest.errors import InputError
 from ingest.models import InboxBatch, Lease
 from ingest.validation import check_records
@@ -21,7 +21,7 @@ def test_drain_moves_events_unchanged_and_numbers_arrivals():
     rows = sorted(stored(), key=lambda row: row["arrival"])
     assert [(row["arrival"], row["batch_index"]) for row in rows] == [(1, 1), (2, 1)]
     assert rows[0].items() >= check_records([record]).events.to_pylist()[0].items()
-    assert (InboxBatch.objects.count(), inbox.rejected_count(), store.current().version) == (0, 2, 2)
+    assert (InboxBatch.objects.count(), rejections.count_between(None), store.current().version) == (0, 2, 2)
 
 
 @pytest.mark.parametrize("committed", [True, False])
