@@ -1,6 +1,6 @@
-from django.urls import path
+from django.urls import path, re_path
 
-from ingest import views
+from ingest import ubi_views, views
 from ingest.rejections import views as rejected
 
 app_name = "ingest"
@@ -10,4 +10,5 @@ urlpatterns = [
     path("data/rejections/download/", rejected.download, name="download_rejections"),
     path("data/rejections/retry/", rejected.retry, name="retry_rejections"),
     path("data/rejections/mend/", rejected.mend, name="mend_rejections"),
+    re_path(r"^(?:ubi/(?P<key>[^/]+)/)?ubi_(?:queries|events)$", ubi_views.documents),
 ]
