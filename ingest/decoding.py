@@ -1,7 +1,7 @@
 """JSON and Python values as Arrow columns, ready to be validated."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from ingest import fields, scalars
+from ingest import fields, limits, scalars
 from ingest.errors import InputError
 from ingest.fields import FIELDS
 from ingest.schema import EVENT_SCHEMA
@@ -24,6 +24,8 @@ Columns = dict[str, pa.Array]
 Faults = dict[int, str]
 
 _UNFIT = (pa.ArrowException, ValueError, TypeError, OverflowError, RecursionError)
+_NESTS = (dict, list)
+TOO_DEEP = f"JSON nested too deeply: the limit is {limits.NESTING} levels"
 _SAMPLE_LINES = 300
 # Arrow gives every key a full column, so objects with ever new keys are better read as maps.
 _LONGEST_LAYOUT = 4_000
@@ -51,7 +53,7 @@ def parse(text: bytes) -> Any:
     except ValueError as error:
         return Broken("not valid JSON", str(error), text)
     except RecursionError:
-        return Broken("JSON nested too deeply", text=text)
+        return Broken(TOO_DEEP, text=text)
 
 
 def parse_array(text: bytes) -> list[Any]:
@@ -61,7 +63,8 @@ def parse_array(text: bytes) -> list[Any]:
     return records
 
 
-def from_records(records: Sequence[Any]) -> tuple[Columns, Faults]:
+def as_objects(records: Sequence[Any], known: Collection[str]) -> tuple[Sequence[dict[str, Any]], Faults]:
+    """A row that is no object becomes an empty one. `known` keys have shapes of their own, which limit their depth."""
     faults = {
         row: record.reason if isinstance(record, Broken) else "an event must be a JSON object"
         for row, record in enumerate(records)
@@ -69,9 +72,26 @@ def from_records(records: Sequence[Any]) -> tuple[Columns, Faults]:
     }
     if faults:
         records = [{} if row in faults else record for row, record in enumerate(records)]
+    if unknown := set().union(*records).difference(known):
+        level = [(row, v) for row, r in enumerate(records) for k, v in r.items() if type(v) in _NESTS and k in unknown]
+        faults |= dict.fromkeys(_too_deep(level), TOO_DEEP)
+    return records, faults
+
+
+def _too_deep(level: list[tuple[int, Any]]) -> set[int]:
+    """The rows past the limit, given the objects and lists directly inside each."""
+    for _ in range(limits.NESTING - 1):
+        inside = ((row, value.values() if type(value) is dict else value) for row, value in level)
+        if not (level := [(row, item) for row, items in inside for item in items if type(item) in _NESTS]):
+            break
+    return {row for row, _ in level}
+
+
+def from_records(records: Sequence[Any]) -> tuple[Columns, Faults]:
+    records, faults = as_objects(records, FIELDS)
     present = set().union(*records)
     names = [name for name in FIELDS if name in present]
-    return {name: _column(name, [record.get(name) for record in records], faults) for name in names}, faults
+    return {name: column(name, [record.get(name) for record in records], faults) for name in names}, faults
 
 
 def from_json_cells(name: str, cells: pa.Array, faults: Faults) -> pa.Array:
@@ -83,7 +103,7 @@ def from_json_cells(name: str, cells: pa.Array, faults: Faults) -> pa.Array:
     if columns := from_uniform_lines(text, len(lines)):
         valid = cells.is_valid()
         return columns[name].take(scalars.only(pc.subtract(pc.cumulative_sum(valid.cast(pa.int64())), 1), valid))
-    return _column(name, [cell and parse(cell) for cell in cells.view(pa.binary()).to_pylist()], faults)
+    return column(name, [cell and parse(cell) for cell in cells.view(pa.binary()).to_pylist()], faults)
 
 
 def from_uniform_lines(text: bytes, count: int) -> Columns | None:
@@ -93,7 +113,10 @@ def from_uniform_lines(text: bytes, count: int) -> Columns | None:
         return None
     with suppress(*_UNFIT):
         layout = pa.schema(pa.infer_type([msgspec.json.decode(line) for line in _sample(text)]))
-        if len(str(pa.struct(layout))) > _LONGEST_LAYOUT or any(map(_may_lose_digits, layout)):
+        described = str(pa.struct(layout))
+        if len(described) > _LONGEST_LAYOUT or described.count("<") > limits.NESTING:
+            return None
+        if any(map(_may_lose_digits, layout)):
             return None
         options = pyarrow.json.ParseOptions(explicit_schema=layout, unexpected_field_behavior="error")
         whole = pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
@@ -113,7 +136,7 @@ def _may_lose_digits(field: pa.Field) -> bool:
     return field.name in FIELDS and field.name not in (*fields.NUMERIC, "attributes") and "double" in str(field.type)
 
 
-def _column(name: str, values: list[Any], faults: Faults) -> pa.Array:
+def column(name: str, values: list[Any], faults: Faults) -> pa.Array:
     shape = FIELDS[name].shape
     arrow_type = pa.string() if shape is str else EVENT_SCHEMA.field(name).type
     with suppress(*_UNFIT):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -13,11 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from ingest import cells as tidying
 from ingest import limits
 from ingest.errors import InputError
-from ingest.sources import NOT_UTF8, Choose, Rows, Source, column_key
+from ingest.sources import NOT_UTF8, Layout, Rows, Source, column_key
 
 _TITLE_ROWS = 50
+_RAGGED_ROWS = 500_000
 
 
 class _Header(NamedTuple):
@@ -27,9 +28,9 @@ class _Header(NamedTuple):
     end: int
 
 
-def _find_header(head: bytes, required: Sequence[str]) -> _Header:
-    """The row and separator that give most of the required names; failing that, the most cells."""
-    wanted = set(map(column_key, required))
+def _find_header(head: bytes, known: Collection[str]) -> _Header:
+    """The row and separator that give most of the known names; failing that, the most cells."""
+    wanted = set(map(column_key, known))
     candidates = []
     for delimiter in ",;\t|":
         text = io.StringIO(head.decode(errors="surrogateescape"), newline="")
@@ -39,15 +40,34 @@ def _find_header(head: bytes, required: Sequence[str]) -> _Header:
                 candidates.append(_Header(names, delimiter, row, text.tell()))
     if not candidates:
         raise InputError("no header row was found.")
-    best = max(candidates, key=lambda h: (len(wanted & set(map(column_key, h.names))), sum(map(bool, h.names))))
+    best = max(candidates, key=lambda header: _likelihood(header, wanted))
+    if len(best.names) > limits.COLUMNS:
+        raise InputError(f"a table may have at most {limits.COLUMNS:,} columns.")
     end = len(head.decode(errors="surrogateescape")[: best.end].encode(errors="surrogateescape"))
     head[:end].decode()  # raises unless it is UTF-8
     return best._replace(end=end)
 
 
-def csv_rows(source: Source, choose: Choose, required: Sequence[str], numeric: Collection[str]) -> Iterator[Rows]:
-    header = _find_header(source.head, required)
-    chosen = choose(header.names)
+def _likelihood(header: _Header, wanted: set[str]) -> tuple[int, int]:
+    # One known name may be a word in a title or a value in a row.
+    known = len(wanted & set(map(column_key, header.names)))
+    return known if known > 1 else 0, sum(map(bool, header.names))
+
+
+def first_rows(source: Source, known: Collection[str], most: int) -> tuple[list[str], list[dict[str, str]]]:
+    header = _find_header(source.head, known)
+    text = io.StringIO(source.head[header.end :].decode(errors="replace"), newline="")
+    rows = []
+    with suppress(csv.Error):
+        for row in islice(csv.reader(text, delimiter=header.delimiter), most):
+            if any(row) and len(row) == len(header.names):
+                rows.append({name: cell.strip() for name, cell in zip(header.names, row, strict=True)})
+    return header.names, rows
+
+
+def csv_rows(source: Source, layout: Layout) -> Iterator[Rows]:
+    header = _find_header(source.head, layout.names)
+    chosen = layout.choose(header.names)
     if not source.head[header.end :].strip():
         return
     # Arrow reads ahead on threads of its own, which must not call into a Python file.
@@ -55,27 +75,36 @@ def csv_rows(source: Source, choose: Choose, required: Sequence[str], numeric: C
     stream = pa.input_stream(file, compression="gzip" if source.is_gzipped else None)
     stream.read(source.stream.tell() + header.end)
     ragged: list[pyarrow.csv.InvalidRow] = []
-    decimals = _Decimals(header.delimiter)
+    decimals = tidying.Decimals(header.delimiter, layout.decimal)
     done = 0
-    for batch in _open_csv(stream, header, {*chosen.values(), len(header.names) - 1}, ragged):
+    for blocks, batch in enumerate(_open_csv(stream, header, {*chosen.values(), len(header.names) - 1}, ragged)):
+        source.check_expansion(blocks * limits.LINE_BYTES, file.tell())
         numbers, skipped = _row_numbers(done, len(batch), ragged)
         done += len(numbers) + len(skipped)
         _refuse_open_quote(batch[str(len(header.names) - 1)], numbers, header)
-        cells = {name: _cells(batch[str(at)], trim=name != "query") for name, at in chosen.items()}
+        cells = {name: _cells(batch[str(at)], trim=name not in layout.verbatim) for name, at in chosen.items()}
         filled = np.any([pc.binary_length(column).to_numpy() > 0 for column in cells.values()], axis=0)
         if not filled.all():
             cells, numbers = {name: column.filter(filled) for name, column in cells.items()}, numbers[filled]
-        cells |= {name: decimals.with_points(name, cells[name]) for name in numeric if name in cells}
+        cells = {name: _tidied(name, column, layout, decimals) for name, column in cells.items()}
         yield Rows(cells, numbers + header.row, file.tell() / source.size, _unreadable(skipped, header))
     if ragged:
         empty = dict.fromkeys(chosen, pa.array([], pa.string()))
         yield Rows(empty, np.empty(0, np.int64), 1.0, _unreadable(ragged, header))
 
 
+def _tidied(name: str, cells: pa.Array, layout: Layout, decimals: tidying.Decimals) -> pa.Array:
+    if name not in layout.verbatim and name not in layout.labels:
+        cells = tidying.without_placeholders(cells)
+    if name in layout.ids:
+        return tidying.as_ids(name, cells)
+    return decimals.with_points(name, cells) if name in layout.numbers else cells
+
+
 def _open_csv(stream: pa.NativeFile, header: _Header, wanted: set[int], ragged: list) -> Iterator[pa.RecordBatch]:
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row)
-        return "skip"
+        return "skip" if len(ragged) < _RAGGED_ROWS else "error"
 
     # Cells stay text, so that ids keep their zeros and one bad cell spoils only its row. Arrow numbers rows
     # only on a single thread.
@@ -123,31 +152,3 @@ def _cells(column: pa.Array, *, trim: bool) -> pa.Array:
     except pa.ArrowInvalid as error:
         raise InputError(NOT_UTF8) from error
     return pc.utf8_trim_whitespace(text) if trim else text
-
-
-class _Decimals:
-    """Reads decimal commas. 1,234 and 1.234 could be thousands, so other numbers in the file must settle them."""
-
-    def __init__(self, delimiter: str) -> None:
-        # Spreadsheets separate with semicolons where the comma is the decimal mark.
-        self.usual = "," if delimiter == ";" else "."
-        self.marks: set[str] = set()
-
-    def with_points(self, name: str, cells: pa.Array) -> pa.Array:
-        has_commas = pc.match_substring(cells, ",").true_count
-        if not has_commas and self.usual == "." and "," not in self.marks:
-            return cells
-        for mark in ",.":
-            self._settle(name, cells, mark)
-        return pc.replace_substring_regex(cells, r"^([+-]?\d*),(\d+([eE][+-]?\d+)?)$", r"\1.\2")
-
-    def _settle(self, name: str, cells: pa.Array, mark: str) -> None:
-        marked = cells.filter(pc.match_substring_regex(cells, rf"^[+-]?\d*{re.escape(mark)}\d+$"))
-        unsure = marked.filter(pc.match_substring_regex(marked, r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"))
-        if len(unsure) < len(marked):
-            self.marks.add(mark)
-        if len(unsure) and mark not in (self.marks or {self.usual}):
-            raise InputError(
-                f'"{unsure[0]}" in column {name} could be a decimal or thousands. '
-                "Save the file with commas between cells, decimal points and no thousands separators."
-            )

@@ -25,7 +25,7 @@ ID = Kind(scalars.to_id, f"{_TEXT}, or a number that has kept all its digits")
 TEXT = Kind(scalars.to_text, _TEXT)
 TIME = Kind(
     scalars.to_time,
-    "an ISO 8601 date and time (2026-12-07T10:00:00Z) or epoch seconds or milliseconds, "
+    "an ISO 8601 date and time (2026-12-07T10:00:00Z) or an epoch time with all its digits, "
     f"from {scalars.EARLIEST.year} to at most a day in the future",
 )
 NUMBER = Kind(scalars.to_number, "a finite number")

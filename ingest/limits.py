@@ -17,6 +17,7 @@ EXPANSION = 500
 EXPANSION_FLOOR_BYTES = 64 * MB
 # A workbook's sheet and gzipped Parquet are held whole.
 WHOLE_FILE_BYTES = 512 * MB
+SHEET_CELLS = 50_000_000
 COLUMNS = 2_000
 # Rejected rows that a batch keeps as they were given.
 ORIGINALS = 1_000

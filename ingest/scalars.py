@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ _ISO = (
     r"[T ](?P<hour>[01]\d|2[0-3]):?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
     r" ?(?:Z|UTC|GMT|(?P<zone>[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?))?$"
 )
-# As seconds this is the year 5138, and as milliseconds 1973.
+# As seconds this is the year 5138, and as milliseconds 1973. Micro- and nanoseconds follow in steps of 1,000.
 _MILLISECONDS_FROM = 1e11
 
 
@@ -35,6 +36,17 @@ def plain(column: pa.Array) -> pa.Array:
     if column.type in (pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary(), pa.binary_view()):
         return column.cast(pa.binary()).view(pa.string())
     return column
+
+
+def to_python(column: pa.Array) -> list[Any]:
+    """Times come as text. Values that Python cannot hold make the whole column null."""
+    column = plain(column)
+    try:
+        return (
+            to_text(column) if column.type == pa.string() or pa.types.is_temporal(column.type) else column
+        ).to_pylist()
+    except (ValueError, OverflowError, pa.ArrowException):
+        return [None] * len(column)
 
 
 def only(column: pa.Array, keep: pa.Array) -> pa.Array:
@@ -144,7 +156,13 @@ def to_time(column: pa.Array) -> pa.Array:
 
 def _from_epoch(column: pa.Array) -> pa.Array:
     numbers = to_number(column)
-    micros = pc.round(pc.multiply(numbers, pc.if_else(pc.less(numbers, _MILLISECONDS_FROM), 1e6, 1e3)))
+    scale = pa.scalar(1e-3)
+    for below, factor in ((1e6, 1.0), (1e3, 1e3), (1.0, 1e6)):
+        scale = pc.if_else(pc.less(numbers, _MILLISECONDS_FROM * below), factor, scale)
+    if column.type == pa.string() and numbers.null_count < len(numbers):
+        # A spreadsheet shows 1796637600000 as 1.79664E+12, and saves what it shows.
+        numbers = only(numbers, pc.invert(pc.match_substring_regex(column, r"^\d(\.\d{0,6})?E")))
+    micros = pc.round(pc.multiply(numbers, scale))
     return only(micros, pc.less(pc.abs(micros), EXACT_FLOAT)).cast(pa.int64()).cast(TIME)
 
 

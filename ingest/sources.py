@@ -4,7 +4,7 @@ import gzip
 import re
 import zlib
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BufferedIOBase
@@ -14,10 +14,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from ingest import limits
 from ingest.errors import InputError
 
 GZIP_MAGIC = b"\x1f\x8b"
-NOT_UTF8 = "the text is not UTF-8. Save it as UTF-8."
+NOT_UTF8 = "the text is not UTF-8. Save it as UTF-8, or name its encoding, as in --encoding cp1252 or utf-16."
 FilePath = str | PathLike[str]
 # Given a header, the position of each column to read, under the name that it is to have.
 Choose = Callable[[Sequence[str]], dict[str, int]]
@@ -44,6 +45,39 @@ class Source:
     def is_parquet(self) -> bool:
         return self.head.startswith(b"PAR1")
 
+    @property
+    def is_workbook(self) -> bool:
+        return self.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+    @staticmethod
+    def check_expansion(unpacked: int, packed: int) -> None:
+        if unpacked > max(limits.EXPANSION_FLOOR_BYTES, limits.EXPANSION * packed):
+            raise InputError(f"it unpacks to more than {limits.EXPANSION} times its size. Unpack it first.")
+
+    def whole(self, most: int, what: str) -> bytes:
+        parts = []
+        while part := self.stream.read(8 * limits.MB):
+            parts.append(part)
+            self.check_expansion(self.stream.tell(), self.file.tell())
+            if self.stream.tell() > most:
+                raise InputError(f"{what} may be at most {most // limits.MB} MB. Use CSV, JSON Lines or plain Parquet.")
+        return b"".join(parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Which columns of a table to read, and what they hold, by the names that `choose` gives them."""
+
+    choose: Choose
+    # Names that tell the header from a title above it.
+    names: Collection[str]
+    numbers: Collection[str] = ()
+    ids: Collection[str] = ()
+    # Text in which NA is a word, and text in which spaces count too.
+    labels: Collection[str] = ()
+    verbatim: Collection[str] = ()
+    decimal: str | None = None
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -60,12 +94,7 @@ class Rows:
 def opened(path: FilePath) -> Iterator[Source]:
     """Any failure to read inside the block becomes an InputError that names the file."""
     try:
-        with Path(path).open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
-            head = stream.read(_HEAD_BYTES)
-            stream.seek(len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0)
-            source = Source(str(path), stream, head.removeprefix(BOM_UTF8), file, Path(path).stat().st_size)
-            _refuse_other_formats(source)
+        with source_of(path) as source:
             yield source
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: {NOT_UTF8}") from error
@@ -75,11 +104,15 @@ def opened(path: FilePath) -> Iterator[Source]:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _refuse_other_formats(source: Source) -> None:
-    if not source.head.strip():
-        raise InputError("the file is empty.")
-    if b"\0" in source.head[:64] and not source.is_parquet:
-        raise InputError("this is neither Parquet nor UTF-8 text. Save it as UTF-8 CSV, JSON Lines or Parquet.")
+@contextmanager
+def source_of(path: FilePath) -> Iterator[Source]:
+    with Path(path).open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
+        head = stream.read(_HEAD_BYTES)
+        stream.seek(len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0)
+        if not (head := head.removeprefix(BOM_UTF8)).strip():
+            raise InputError("the file is empty.")
+        yield Source(str(path), stream, head, file, Path(path).stat().st_size)
 
 
 def column_key(name: str) -> str:

@@ -1,25 +1,68 @@
-"""Per-user tables, in CSV or Parquet."""
+"""Per-user tables, in CSV, a workbook or Parquet."""
 
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest import scalars
+from ingest import records, scalars
 from ingest.errors import InputError
+from ingest.mapping import Mapping
 from ingest.nested import failures
-from ingest.sources import FilePath, Rows, match_columns, opened
+from ingest.readable import readable
+from ingest.sources import FilePath, Layout, Rows, Source, match_columns
 from ingest.tabular import read_rows
 
+_SUMMARY = r"(?i)^((.* )?(sub)?totals?|sum|average|mean|overall|gesamt|summe|gesamtergebnis):?$"
+# A summary row may have its label here rather than in a column that is read.
+_FIRST = "\0first"
 
-def read_table(path: FilePath, *, text: Sequence[str], numbers: Sequence[str]) -> pa.Table:
+
+def read_table(
+    path: FilePath, *, text: Sequence[str], numbers: Sequence[str], mapping: Mapping | None = None
+) -> pa.Table:
     """The named columns, as strings and float64. An empty cell is null; a cell that is unfit is an InputError."""
-    schema = pa.schema(dict.fromkeys(text, pa.string()) | dict.fromkeys(numbers, pa.float64()))
-    with opened(path) as source:
-        parts = read_rows(
-            source, lambda header: match_columns(header, schema.names), required=schema.names, numeric=numbers
-        )
-        return pa.Table.from_batches([_batch(rows, schema) for rows in parts], schema)
+    mapping = mapping or Mapping()
+    schema = pa.schema(dict.fromkeys([*text, _FIRST], pa.string()) | dict.fromkeys(numbers, pa.float64()))
+    layout = Layout(
+        choose=lambda header: match_columns(header, [*text, *numbers]) | {_FIRST: 0},
+        names=[*text, *numbers],
+        numbers=numbers,
+        ids=text,
+        decimal=mapping.decimal,
+    )
+    with readable(path, mapping) as source:
+        parts = _json_rows(source, layout) if records.is_json(source) else read_rows(source, layout)
+        table = pa.Table.from_batches([_batch(rows, schema) for rows in parts], schema)
+    return _without_summaries(table, [*text, _FIRST]).drop_columns(_FIRST)
+
+
+def _json_rows(source: Source, layout: Layout) -> list[Rows]:
+    parts = []
+    for objects, numbers, fraction in records.parsed_parts(source):
+        if bad := [number for item, number in zip(objects, numbers, strict=True) if not isinstance(item, dict)]:
+            raise InputError(f"row {bad[0]} is not a JSON object.")
+        keys = list(dict.fromkeys(key for item in objects for key in item))
+        chosen = layout.choose(keys).items() if objects else ()
+        columns = {name: pa.array([_cell(item.get(keys[at])) for item in objects], pa.binary()) for name, at in chosen}
+        parts += [Rows(columns, numbers, fraction)] if objects else []
+    return parts
+
+
+def _cell(value: object) -> bytes | None:
+    return None if value is None else str(value).encode(errors="replace")
+
+
+def _without_summaries(table: pa.Table, labels: Sequence[str]) -> pa.Table:
+    """A label such as Total that stands in one row alone marks a spreadsheet's summary, not a variant or a user."""
+    for name in labels:
+        counts = pc.value_counts(table[name].filter(pc.match_substring_regex(table[name], _SUMMARY)))
+        once = counts.field("values").filter(pc.equal(counts.field("counts"), 1))
+        if len(once):
+            summary = pc.is_in(table[name], once)
+            # In a column that is not read, the word may be data.
+            table = table.filter(pc.invert(pc.and_(summary, table[0].is_null()) if name == _FIRST else summary))
+    return table
 
 
 def _batch(rows: Rows, schema: pa.Schema) -> pa.RecordBatch:
@@ -32,6 +75,8 @@ def _column(rows: Rows, field: pa.Field) -> pa.Array:
     given = scalars.blank_as_null(scalars.plain(rows.columns[field.name]))
     convert, expected = (scalars.to_text, "usable as text") if field.type == pa.string() else (_to_number, "a number")
     converted = convert(given)
+    if field.name == _FIRST:
+        return converted
     if len(bad := failures(given, converted)):
         value = (
             given.view(pa.binary())[bad[0]].as_py().decode(errors="replace")

@@ -25,7 +25,9 @@ def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress)
     if options.primary and BUILT_IN[options.primary].better == "neither":
         raise InputError(f"{options.primary} has no better direction, so it cannot be --primary. It is still reported.")
     with tempfile.TemporaryDirectory(prefix="tiebreak-") as folder:
-        batches = read_events(paths, lambda fraction: on_progress(READING_SHARE * fraction, "Reading events"))
+        batches = read_events(
+            paths, lambda fraction: on_progress(READING_SHARE * fraction, "Reading events"), options.mapping
+        )
         files, rejected = spool(batches, Path(folder))
         result = analyse_events(
             files,
@@ -62,7 +64,10 @@ def _plan(files: Sequence[str], options: Options) -> Plan:
 
 def _choose_experiment(found: list[str], wanted: str | None) -> str:
     if not found:
-        raise InputError("No event has an experiment and a variant or teams, so there is nothing to compare.")
+        raise InputError(
+            "No event has an experiment and a variant or teams, so there is nothing to compare. "
+            "If the columns have other names, or only the variant has one, try `tiebreak mappings suggest`."
+        )
     if wanted is None and len(found) > 1:
         raise InputError(f"There are several experiments: {listed(found)}. Choose one with --experiment.")
     if wanted is not None and wanted not in found:

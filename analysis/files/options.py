@@ -1,10 +1,11 @@
 """What a file cannot say about its own analysis, and the choices made when nobody says."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from assignment.plan import Trigger
 from ingest.errors import InputError
+from ingest.mapping import Mapping
 
 MAX_VARIANTS = 20
 CONTROL_NAMES = ("control", "ctrl", "baseline", "base", "original", "default", "current", "old", "off", "holdout")
@@ -19,6 +20,7 @@ class Options:
     trigger: Trigger | None = None
     credit: str | None = None
     plain: bool = False
+    mapping: Mapping = field(default_factory=Mapping)
 
 
 def choose_split(found: Collection[str], options: Options) -> dict[str, float]:

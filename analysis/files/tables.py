@@ -38,7 +38,7 @@ def analyse_table(paths: Sequence[Path], columns: Columns, options: Options) -> 
     primary = options.primary or keys[0]
     if primary not in keys:
         raise InputError(f"--primary names {primary!r}, but the metrics are {listed(keys)}.")
-    table = _read(paths, columns)
+    table = _read(paths, columns, options)
     rows = _identified_rows(table, columns)
     plan = Plan(
         experiment=options.experiment or paths[0].name.split(".")[0],
@@ -69,13 +69,13 @@ def _parts(key: str) -> list[str]:
     return parts
 
 
-def _read(paths: Sequence[Path], columns: Columns) -> pa.Table:
+def _read(paths: Sequence[Path], columns: Columns, options: Options) -> pa.Table:
     text = [name for name in (columns.variant, columns.user) if name]
     numbers = list(dict.fromkeys(part for key in columns.metrics for part in _parts(key)))
     numbers += columns.covariates
     if len({*text, *numbers}) < len(text) + len(numbers):
         raise InputError("--variant, --user, --metric and --covariate must name different columns.")
-    return pa.concat_tables(read_table(path, text=text, numbers=numbers) for path in paths)
+    return pa.concat_tables(read_table(path, text=text, numbers=numbers, mapping=options.mapping) for path in paths)
 
 
 def _identified_rows(table: pa.Table, columns: Columns) -> pa.Table:

@@ -11,6 +11,8 @@ from ingest.fields import FIELDS
 
 Unit = Literal["s", "ms"]
 ATTRIBUTE = "attributes."
+# What a row can say of the click that shares it.
+OF_CLICK = ("clicked", "click_timestamp")
 
 
 class Mapping(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -23,6 +25,14 @@ class Mapping(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     constants: dict[str, str] = {}
     # An event's name in the files, and its type. Null leaves those rows out.
     events: dict[str, str | None] = {}
+    # A pattern for a file's name, such as orders*, and the type of its rows.
+    files: dict[str, str] = {}
+    # A search's row also holds its click, if it has one.
+    click_in_row: bool = False
+    # For logs with no search ids. A click then belongs to its user's latest search.
+    derive_search_ids: bool = False
+    # Another product's JSON. It is also recognised unasked.
+    dialect: Literal["ubi", "algolia", "solr"] | None = None
     # Of times that name no zone.
     timezone: str = "UTC"
     # Whether 03/04/2026 is in April. Unset, the file's other dates must settle it.
@@ -31,7 +41,8 @@ class Mapping(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
-    position_base: Literal[0, 1] = 1
+    # Unset, it is 1, and a file with many zeros is refused.
+    position_base: Literal[0, 1] | None = None
     page_base: Literal[0, 1] = 1
     # Between the items of results and teams, where a cell is not JSON.
     list_separator: str | None = None
@@ -40,7 +51,7 @@ class Mapping(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
 
     def __post_init__(self) -> None:
         for name in (*self.columns, *self.constants):
-            if name not in FIELDS and not (name.startswith(ATTRIBUTE) and name != ATTRIBUTE):
+            if name not in (*FIELDS, *OF_CLICK) and not (name.startswith(ATTRIBUTE) and name != ATTRIBUTE):
                 raise InputError(
                     f"{name!r:.80} is not a field. The fields are {', '.join(FIELDS)} and attributes.NAME."
                 )
@@ -48,6 +59,10 @@ class Mapping(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
             raise InputError("list_separator must not be empty.")
         _check_timezone(self.timezone)
         _check_encoding(self.encoding)
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
     def paths(self, field: str) -> list[str]:
         given = self.columns.get(field, [])

@@ -14,6 +14,7 @@ COMMANDS = {
     "analyze": "Analyse an event log or a per-user table, with no server.",
     "power": "Plan an experiment's users and days, or the effect it can find.",
     "import": "Load event files into the store.",
+    "mappings": "Suggest, list and show mappings for files with your own columns.",
     "keys": "Create, list and revoke API keys.",
     "users": "Add people, and print sign-in links.",
 }

@@ -9,6 +9,7 @@ from analysis.files.options import Options
 from analysis.result import Result
 from assignment.plan import Trigger
 from tiebreak.commands.progress import progress_bar
+from tiebreak.commands.reading import reading_options
 
 
 def _parse_split(ctx: click.Context, param: click.Parameter, text: str | None) -> dict[str, float] | None:
@@ -62,6 +63,7 @@ def _parse_trigger(ctx: click.Context, param: click.Parameter, text: str | None)
 @click.option("--plain", is_flag=True, help="The textbook analysis, for checking against a notebook.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report that stands alone.")
+@reading_options
 def analyze(
     files: tuple[Path, ...],
     variant: str | None,
