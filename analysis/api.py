@@ -9,6 +9,8 @@ from ninja.errors import HttpError
 from pydantic import BaseModel, ConfigDict, Field
 
 from accounts.auth import KeyAuth
+from analysis.data_health.api import router as data_health
+from analysis.exports.api import router as exports
 from analysis.models import State
 from analysis.planning.api import router as planning
 from analysis.refresh import refresh_of, request_refresh
@@ -18,6 +20,8 @@ from assignment.replies import find_experiment
 router = Router(auth=KeyAuth("admin"), tags=["results"])
 router.add_router("", planning)
 router.add_router("", validation)
+router.add_router("", data_health)
+router.add_router("", exports)
 
 
 class RefreshOut(BaseModel):

@@ -65,8 +65,8 @@ class Sums:
                 by_frame[self.frame(metric, scope)][metric.key] = self.sides(metric)
         found: dict[str, Observed] = {}
         for frame, sides in by_frame.items():
-            users = self._per_user(frame, sides.values(), f"CAST({group} AS INTEGER) AS grp")
-            found |= observe_metrics(self.engine, users, sides, groups or len(self.plan.split), self._shared_covariates)
+            users = self.per_user(frame, sides.values(), f"CAST({group} AS INTEGER) AS grp")
+            found |= observe_metrics(self.engine, users, sides, groups or len(self.plan.split), self.shared_covariates)
         return found
 
     def sides(self, metric: Metric) -> Sides:
@@ -101,7 +101,8 @@ class Sums:
             return self._events.values(metric, scope != "all")
         return f"SELECT usr, arm, {metric.numerator} AS x FROM counted_searches WHERE {SCOPE_SEARCHES[scope]}"
 
-    def _per_user(self, frame: Frame, sides: Iterable[Sides], group: str) -> str:
+    def per_user(self, frame: Frame, sides: Iterable[Sides], group: str) -> str:
+        """A query of `group`, the metrics' sums and all that the covariates are made of."""
         sides = list(sides)
         columns = dict.fromkeys(name for each in sides for name in (*each[:2], *each.covariates.values()))
         sql = f"SELECT {group}, {', '.join(columns)}"
@@ -115,7 +116,7 @@ class Sums:
             LEFT JOIN {self.history(frame.triggered)} USING (usr)
         """
 
-    def _shared_covariates(self, columns: Columns) -> Columns:
+    def shared_covariates(self, columns: Columns) -> Columns:
         return {} if self.plan.plain else covariates(History(*(columns[name] for name in (*EARLIER, "days_left"))))
 
 

@@ -1,7 +1,9 @@
 from celery import shared_task
 
 from analysis import jobs, refresh, schedule
-from analysis.models import Job, Profiling, Refresh
+from analysis.data_health import services as data_health
+from analysis.exports import services as exports
+from analysis.models import DataHealth, Export, Job, Profiling, Refresh
 from analysis.planning import profiling
 from analysis.validation import tasks as validation
 
@@ -17,14 +19,28 @@ def profile_history(job_id: int) -> None:
 
 
 @shared_task
+def measure_data(job_id: int) -> None:
+    jobs.run(DataHealth, job_id, data_health.make_report)
+
+
+@shared_task
+def export_users(job_id: int) -> None:
+    jobs.run(Export, job_id, exports.make_export)
+
+
+@shared_task
 def sweep() -> None:
     """Wake a worker for all that is due, whether it is new, was dropped or is to be tried again."""
     try:
         profiling.forget_unused()
+        exports.remove_expired()
         schedule.ask_for_refreshes()
+        data_health.ask_if_changed()
     finally:
         _wake_due(Refresh, refresh.TASK)
         _wake_due(Profiling, profiling.TASK)
+        _wake_due(Export, exports.TASK)
+        _wake_due(DataHealth, data_health.TASK)
         validation.sweep()
 
 

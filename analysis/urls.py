@@ -1,6 +1,8 @@
 from django.urls import path
 
 from analysis import views
+from analysis.data_health import urls as data_health
+from analysis.exports import urls as exports
 from analysis.planning import views as planning
 from analysis.validation import urls as validation
 
@@ -12,4 +14,6 @@ urlpatterns = [
     path("experiments/<str:key>/days-left/", planning.days_left, name="days_left"),
     path("power/", planning.planner, name="planner"),
     *validation.urlpatterns,
+    *data_health.urlpatterns,
+    *exports.urlpatterns,
 ]

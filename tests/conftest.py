@@ -14,6 +14,7 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 @pytest.fixture(autouse=True)
 def _own_event_store(settings, tmp_path):
     settings.EVENT_STORE = str(tmp_path / "events")
+    settings.EXPORT_DIR = tmp_path / "exports"
 
 
 @pytest.fixture(scope="session")

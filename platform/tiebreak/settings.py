@@ -111,6 +111,7 @@ WHITENOISE_USE_FINDERS = True
 
 EVENT_STORE = str(HOME / "events")
 SCRATCH_DIR = HOME / "scratch"
+EXPORT_DIR = HOME / "exports"
 
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL = "sqlite://"  # tiebreak.broker, on BROKER_FILE

@@ -1,0 +1,1 @@
+"""Results and per-user sums as files, for checking in a notebook."""
