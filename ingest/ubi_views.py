@@ -1,6 +1,7 @@
 """The addresses that ubi.js posts to. A key lets a call in, and never a cookie."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 from django.contrib.auth.decorators import login_not_required
@@ -49,10 +50,10 @@ def _take(request: HttpRequest, key_in_url: str | None) -> HttpResponse:
     key = _AUTH.from_header_or_url(request.META, key_in_url)
     encoding = request.headers.get("Content-Encoding", "identity")
     records = bodies.records(bodies.read(request, limits.REQUEST_BYTES, encoding))
-    checked = ubi.convert(records, np.arange(len(records)))
+    checked = replace(ubi.convert(records, np.arange(len(records))), source=f"Key {key.name} (UBI)")
     with transaction.atomic():
         inbox.put(checked)
-        rejections.keep(f"Key {key.name} (UBI)", checked, Mapping())
+        rejections.keep(checked.source, checked, Mapping(dialect="ubi"))
     rejected = [rejection._asdict() for rejection in checked.rejected]
     receipt = {"accepted": len(checked.events), "rejected": rejected, "skipped": checked.skipped}
     return JsonResponse(receipt, status=202, headers=_CORS)

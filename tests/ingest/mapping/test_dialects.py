@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from ingest.files import read_events
-from ingest.mapping import algolia, solr, ubi
+from ingest.mapping import algolia, load, solr, ubi
 from tests.analysis.logs import click
 from tests.ingest.mapping.documents import (
     algolia_event,
@@ -115,3 +115,8 @@ def test_solrs_tags_are_a_team_draft(tmp_path):
     assert (result["experiment"], pair["a"], pair["b"]) == (solr.DEFAULT_EXPERIMENT, "_OriginalRanking_", "new")
     assert (pair["impressions"], pair["wins_a"], pair["wins_b"], pair["ties"]) == (5, 1, 2, 1)
     assert read(path)[2] == {solr.FACET_CALL: 1}
+
+
+@pytest.mark.parametrize("name", ["ubi", "algolia", "solr"])
+def test_a_preset_names_its_dialect(name):
+    assert load(name).dialect == name
