@@ -1,41 +1,36 @@
-"""Files go straight to the store, in one commit."""
+"""Files go straight to the store, in one commit.
+
+They are first written beside the store's own files, where no reader looks, so the inbox waits only for that commit.
+"""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
+import msgspec
 import pyarrow as pa
+from django.db import transaction
 
-from ingest import inbox, leases, sample, store
+from accounts import audit
+from accounts.audit import Actor
+from ingest import leases, rejections, sample, store
+from ingest.errors import InputError
 from ingest.files import OnProgress, read_events
-from ingest.sources import FilePath, opened
-from ingest.validation import Checked
+from ingest.mapping import Mapping
+from ingest.models import Import, SampledEvent
+from ingest.sources import FilePath
+from ingest.tally import FileImport
 
-_EXAMPLE_ROWS = 5
-
-
-@dataclass
-class FileImport:
-    path: str
-    # Names the file's events in the store. It is a digest of the contents, so a renamed copy is known too.
-    batch: str
-    already_imported: bool = False
-    accepted: int = 0
-    reasons: Counter[str] = field(default_factory=Counter)
-    first_rows: dict[str, list[int]] = field(default_factory=dict)
-
-    def add(self, checked: Checked) -> None:
-        self.accepted += len(checked.events)
-        for row, reason in checked.rejected:
-            self.reasons[reason] += 1
-            if self.reasons[reason] <= _EXAMPLE_ROWS:
-                self.first_rows.setdefault(reason, []).append(row)
+# Imports take turns, so that two of one file cannot both find it new.
+LEASE = "importing"
 
 
 @dataclass(frozen=True)
 class Imported:
     files: list[FileImport]
+    # The new import or, if every file was known, the earlier one that holds the first.
+    record: Import | None = None
 
     @property
     def accepted(self) -> int:
@@ -43,41 +38,164 @@ class Imported:
 
     @property
     def rejected(self) -> int:
-        return sum(file.reasons.total() for file in self.files)
+        return sum(file.rejected for file in self.files)
 
 
-def import_files(paths: Sequence[FilePath], on_progress: OnProgress | None = None) -> Imported:
+def import_files(
+    paths: Sequence[FilePath],
+    on_progress: OnProgress | None = None,
+    mapping: Mapping | None = None,
+    actor: Actor = None,
+) -> Imported:
     """Store the good events of all the files, or nothing if one cannot be read. A file imported before is skipped."""
     if not paths:
         return Imported([])
-    files = [FileImport(str(path), _digest(path)) for path in paths]
+    files = [FileImport(str(path), digest(path, mapping)) for path in paths]
+    with leases.hold(LEASE, wait=True) as lease:
+        assert lease
+        _settle()
+        known = known_files(mapping)
+        for place, file in enumerate(files):
+            file.already_imported = file.batch in known or file.batch in (each.batch for each in files[:place])
+        if all(file.already_imported for file in files):
+            return Imported(files, known[files[0].batch])
+        record = _begin(files, mapping, actor)
+        try:
+            fresh = {file.path: file for file in files if not file.already_imported}
+            _load(record, files, lease, _batches(record, fresh, on_progress, mapping))
+        finally:
+            _conclude(record)
+    return Imported(files, record)
+
+
+def record_table(files: list[FileImport], mapping: Mapping, actor: Actor) -> Import:
+    """List a per-user table among the imports, though it adds no events. Call this in a transaction."""
+    record = _begin(files, mapping, actor)
+    _finish(record)
+    return record
+
+
+def digest(path: FilePath, mapping: Mapping | None) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            contents = hashlib.file_digest(file, "sha256")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    contents.update((mapping and mapping.sheet or "").encode())
+    return f"file:{contents.hexdigest()[:32]}"
+
+
+def known_files(mapping: Mapping | None) -> dict[str, Import]:
+    """By digest. A file that gave no events is worth another try, with another mapping."""
+    same = (mapping or Mapping()).to_json()
+    return {
+        file.batch: record
+        for record in Import.objects.filter(status=Import.Status.DONE)
+        for file in record.files
+        if not file.already_imported and (file.accepted or record.mapping_json == same)
+    }
+
+
+def settle() -> None:
+    """Finish or clear away the import of a process that was killed."""
+    if Import.objects.filter(status=Import.Status.READING).exists():
+        with leases.hold(LEASE) as lease:
+            if lease:
+                _settle()
+
+
+def remove_events(record: Import) -> int | None:
+    """Take an import's events out of the store, and give the first version without them. It can be repeated."""
+    if record.version is None:
+        return None
     with leases.hold(store.WRITER_LEASE, wait=True):
-        writer = store.Writer()
-        seen = writer.stored([file.batch for file in files])
-        for file in files:
-            file.already_imported = file.batch in seen
-            seen.add(file.batch)
-        if fresh := {file.path: file for file in files if not file.already_imported}:
-            latest = sample.Sample()
-            writer.append(_batches(fresh, latest, on_progress))
-            latest.save()
-    for file in fresh.values():
-        inbox.count_rejected(file.batch, file.reasons)
-    return Imported(files)
+        version = store.Writer().remove(record.folder)
+    store.discard(record.folder)
+    return version
 
 
-def _digest(path: FilePath) -> str:
-    with opened(path) as source:
-        source.file.seek(0)
-        return f"file:{hashlib.file_digest(source.file, 'sha256').hexdigest()[:32]}"
+def mark_undone(record: Import, actor: str) -> None:
+    """Call this in a transaction, after `remove_events`."""
+    _forget(record)
+    Import.objects.filter(pk=record.pk).update(status=Import.Status.UNDONE)
+    _audit(record, "import.undo", actor)
+
+
+def _begin(files: list[FileImport], mapping: Mapping | None, actor: Actor) -> Import:
+    return Import.objects.create(
+        actor=audit.actor_name(actor), files_json=_encoded(files), mapping_json=(mapping or Mapping()).to_json()
+    )
+
+
+def _encoded(files: list[FileImport]) -> str:
+    # A file's name need not be valid Unicode.
+    plain = [msgspec.to_builtins(file) | {"path": file.name.encode(errors="replace").decode()} for file in files]
+    return msgspec.json.encode(plain).decode()
 
 
 def _batches(
-    files: dict[str, FileImport], latest: sample.Sample, on_progress: OnProgress | None
+    record: Import, files: dict[str, FileImport], on_progress: OnProgress | None, mapping: Mapping | None
 ) -> Iterator[tuple[str, pa.Table]]:
-    for checked in read_events(list(files), on_progress):
+    for checked in read_events(list(files), on_progress, mapping):
         file = files[checked.source]
         file.add(checked)
-        events = checked.events.append_column("batch_index", pa.array(checked.indexes))
-        latest.add(sample.named(file.batch, events))
-        yield file.batch, events
+        rejections.keep(record.source(file), checked, mapping)
+        yield file.batch, checked.events.append_column("batch_index", pa.array(checked.indexes))
+
+
+def _load(record: Import, files: list[FileImport], lease: leases.Held, batches: Iterator[tuple[str, pa.Table]]) -> None:
+    latest = sample.Sample()
+    with store.Staging(record.folder) as staging:
+        for batch, events in batches:
+            staging.add(batch, events)
+            latest.add(sample.named(batch, events))
+    with leases.hold(store.WRITER_LEASE, wait=True):
+        writer = store.Writer()
+        lease.confirm()
+        # Saved first, so that an import which dies just after its commit can be finished by another process.
+        record.files_json, record.version = _encoded(files), writer.version + 1 if staging.files else None
+        record.save(update_fields=["files_json", "version"])
+        if staging.files:
+            writer.adopt(staging)
+        with transaction.atomic():
+            latest.save()
+            _finish(record)
+
+
+def _settle() -> None:
+    for record in Import.objects.filter(status=Import.Status.READING):
+        _conclude(record)
+
+
+def _conclude(record: Import) -> None:
+    """The store's commit decides whether an import that was cut short happened."""
+    if Import.objects.filter(pk=record.pk, status=Import.Status.DONE).exists():
+        return
+    with leases.hold(store.WRITER_LEASE, wait=True):
+        committed = bool(store.files_in(record.folder))
+        if not committed:
+            store.discard(record.folder)
+    with transaction.atomic():
+        if committed:
+            _finish(record)
+        else:
+            _forget(record)
+            Import.objects.filter(pk=record.pk).delete()
+
+
+def _finish(record: Import) -> None:
+    record.status = Import.Status.DONE
+    record.save(update_fields=["status"])
+    _audit(record, "import.create", record.actor)
+
+
+def _forget(record: Import) -> None:
+    for file in record.files:
+        rejections.forget(record.source(file))
+        if file.accepted:
+            SampledEvent.objects.filter(source__startswith=f"{file.batch}:").delete()
+
+
+def _audit(record: Import, action: str, actor: str) -> None:
+    snapshot = {"files": msgspec.to_builtins(record.files), "mapping": msgspec.json.decode(record.mapping_json)}
+    audit.record(actor, action, str(record.pk), snapshot)

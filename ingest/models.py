@@ -1,7 +1,10 @@
 from uuid import uuid4
 
+import msgspec
 from django.db import models
 from django.utils import timezone
+
+from ingest.tally import FileImport
 
 
 class InboxBatch(models.Model):
@@ -80,3 +83,47 @@ class SampledEvent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.feed}: {self.source}"
+
+
+class Import(models.Model):
+    """Files that were loaded together. Written only through `ingest.importing`."""
+
+    class Status(models.TextChoices):
+        READING = "reading"
+        DONE = "done"
+        UNDONE = "undone"
+
+    # Names its folder in the store. Unlike the id, this is never used again.
+    key = models.UUIDField(default=uuid4, unique=True)
+    status = models.CharField(max_length=16, choices=Status, default=Status.READING)
+    actor = models.TextField()
+    files_json = models.TextField()
+    mapping_json = models.TextField()
+    version = models.BigIntegerField(null=True, help_text="The first version of the store with its events, if any")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Import {self.pk}"
+
+    @property
+    def folder(self) -> str:
+        return f"import-{self.key}"
+
+    @property
+    def files(self) -> list[FileImport]:
+        return msgspec.json.decode(self.files_json, type=list[FileImport])
+
+    @property
+    def accepted(self) -> int:
+        return sum(file.accepted for file in self.files)
+
+    @property
+    def rejected(self) -> int:
+        return sum(file.rejected for file in self.files)
+
+    def source(self, file: FileImport) -> str:
+        """What the file's rejected rows are listed under."""
+        return f"{self}: {file.name}"

@@ -3,13 +3,21 @@
 deltalake does not survive a fork once a table is open, so nothing here may run at import.
 """
 
+import json
+import os
+import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 from django.conf import settings
 
 from ingest.errors import InputError
@@ -20,6 +28,7 @@ if TYPE_CHECKING:
 
 FORMAT = "Tiebreak events, format 1"
 WRITER_LEASE = "event-store"
+_FILE_EVENTS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -37,10 +46,31 @@ def current() -> StoreVersion | None:
 
 def earliest_event_since(version: int) -> datetime | None:
     """The earliest time among the events that arrived after a version. Older files are not opened."""
+    from deltalake.exceptions import DeltaError
+
     if (table := _open()) is None:
         return None
-    parts = table.to_pyarrow_dataset().to_batches(columns=["timestamp"], filter=pc.field("arrival") > version)
+    files = set(table.file_uris())
+    with suppress(DeltaError):  # The log no longer goes back so far, so any file may be new.
+        table.load_as_version(version)
+        files -= set(table.file_uris())
+    parts = ds.dataset(sorted(files), STORED_SCHEMA).to_batches(columns=["timestamp"])
     return min((pc.min(part["timestamp"]).as_py() for part in parts if len(part)), default=None)
+
+
+def files_in(folder: str) -> list[str]:
+    """The committed files that were staged in a folder."""
+    return _within(folder, table) if (table := _open()) else []
+
+
+def discard(folder: str) -> None:
+    """Delete staged files that were never committed, or have been removed."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(Path(settings.EVENT_STORE, folder))
+
+
+def _within(folder: str, table: "DeltaTable") -> list[str]:
+    return [file for file in table.file_uris() if Path(file).parent.name == folder]
 
 
 def _open() -> "DeltaTable | None":
@@ -83,7 +113,7 @@ class Writer:
         def parts() -> Iterator[pa.RecordBatch]:
             try:
                 for name, events in batches:
-                    yield from self._stamped(name, events).to_batches()
+                    yield from _stamped(name, events, self.version + 1).to_batches()
             except BaseException as error:
                 failures.append(error)
                 raise
@@ -99,7 +129,77 @@ class Writer:
                 raise failures[0] from None
             raise
 
-    def _stamped(self, name: str, events: pa.Table) -> pa.Table:
-        events = events.append_column("batch", pa.repeat(name, len(events)))
-        events = events.append_column("arrival", pa.repeat(self.version + 1, len(events)))
-        return events.select(STORED_SCHEMA.names)
+    def adopt(self, staging: "Staging") -> None:
+        """Commit all the staged files or none."""
+        from deltalake.transaction import AddAction
+
+        self._commit(
+            AddAction(f"{path.parent.name}/{path.name}", path.stat().st_size, {}, _now(), True, stats)
+            for path, rows in staging.files.items()
+            for stats in [json.dumps({"numRecords": rows})]
+        )
+
+    def remove(self, folder: str) -> int:
+        """Commit the removal of the files that were staged in a folder, and give the version that lacks them."""
+        from deltalake.transaction import RemoveAction
+
+        if not (files := _within(folder, self._table)):
+            return self.version
+        self._commit(RemoveAction(f"{folder}/{Path(file).name}", True, _now()) for file in files)
+        return self.version + 1
+
+    def _commit(self, actions: Iterable[Any]) -> None:
+        from deltalake import CommitProperties
+
+        once = CommitProperties(max_commit_retries=0)
+        self._table.create_write_transaction(list(actions), "append", self._table.schema(), commit_properties=once)
+
+
+class Staging(ExitStack):
+    """Files in a folder of their own, which are no part of the table until a writer adopts them. It needs no lease.
+
+    Their `arrival` is the version after the one at the start, so other appends may come between it and their commit.
+    """
+
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self.files: dict[Path, int] = {}
+        self._arrival = Writer().version + 1
+        self._folder = Path(settings.EVENT_STORE, folder)
+        self._room = 0
+
+    def add(self, name: str, events: pa.Table) -> None:
+        if not len(events):
+            return
+        if self._room <= 0:
+            self._start_file()
+        self._parquet.write_table(_stamped(name, events, self._arrival))
+        self.files[self._path] += len(events)
+        self._room -= len(events)
+
+    def _start_file(self) -> None:
+        self.close()
+        self._folder.mkdir(exist_ok=True)
+        self._path = self._folder / f"{len(self.files)}.parquet"
+        self.files[self._path], self._room = 0, _FILE_EVENTS
+        self.callback(_flush, self._path, self._folder)
+        self._parquet = self.enter_context(pq.ParquetWriter(self._path, STORED_SCHEMA, store_schema=False))
+
+
+def _flush(*paths: Path) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _now() -> int:
+    return round(time.time() * 1000)
+
+
+def _stamped(name: str, events: pa.Table, arrival: int) -> pa.Table:
+    events = events.append_column("batch", pa.repeat(name, len(events)))
+    events = events.append_column("arrival", pa.repeat(arrival, len(events)))
+    return events.select(STORED_SCHEMA.names)

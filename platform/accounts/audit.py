@@ -13,6 +13,7 @@ def actor_name(actor: Actor) -> str:
     return actor.username if isinstance(actor, User) else f"key:{actor.name}"
 
 
-def record(actor: Actor, action: str, target: str, snapshot: dict[str, Any]) -> None:
-    """Call this inside the transaction that makes the change."""
-    AuditEntry.objects.create(actor=actor_name(actor), action=action, target=target, snapshot=snapshot)
+def record(actor: Actor | str, action: str, target: str, snapshot: dict[str, Any]) -> None:
+    """Call this inside the transaction that makes the change. Background work gives the name of whoever asked."""
+    name = actor if isinstance(actor, str) else actor_name(actor)
+    AuditEntry.objects.create(actor=name, action=action, target=target, snapshot=snapshot)
