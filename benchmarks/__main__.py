@@ -4,13 +4,15 @@ import click
 
 from benchmarks.analyze import analyze
 from benchmarks.http_assign import http_assign
+from benchmarks.ingest import ingest
 from benchmarks.interleaving.command import interleaving
 from benchmarks.merge import merge
 from benchmarks.sdk import sdk
 from benchmarks.sensitivity import sensitivity
 
 main = click.Group(
-    commands=[analyze, http_assign, interleaving, merge, sdk, sensitivity], help="Measure Tiebreak on simulated data."
+    commands=[analyze, http_assign, ingest, interleaving, merge, sdk, sensitivity],
+    help="Measure Tiebreak on simulated data.",
 )
 
 if __name__ == "__main__":

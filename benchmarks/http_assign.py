@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import socket
 import statistics
 import subprocess
 import tempfile
@@ -18,7 +17,7 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.measure import TIEBREAK
+from benchmarks.measure import TIEBREAK, free_port
 
 EXPERIMENTS = 20
 CONNECTIONS = 32
@@ -73,12 +72,12 @@ def _servers(folder: str, core: str) -> Iterator[tuple[dict[str, int], str]]:
         for role in ("admin", "server")
     )
     with ExitStack() as stack:
-        ours = _free_port()
+        ours = free_port()
         stack.enter_context(_running([TIEBREAK, "serve", "--port", str(ours)], core, env, "Ctrl-C"))
         for number in range(EXPERIMENTS):
             _post(ours, admin, "experiments", _experiment(number))
             _post(ours, admin, f"experiments/ranker-{number}/start", {})
-        peer, payload = _free_port(), f"http://127.0.0.1:{ours}/api/features/{key}"
+        peer, payload = free_port(), f"http://127.0.0.1:{ours}/api/features/{key}"
         stack.enter_context(_running(["node", _HERE / "proxy_eval.mjs", str(peer), payload], core, env, "listening"))
         yield {OURS: ours, PEER: peer}, key
 
@@ -87,11 +86,6 @@ def _experiment(number: int) -> dict[str, Any]:
     variants = [{"key": key, "weight": 1, "params": {"ranker": key}} for key in ("control", "treatment")]
     targeting = {"country": {"$in": COUNTRIES[:3]}} if number % 2 else None
     return {"key": f"ranker-{number}", "variants": variants, "targeting": targeting}
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager

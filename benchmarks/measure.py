@@ -2,6 +2,7 @@
 
 import os
 import platform
+import socket
 import statistics
 import subprocess
 import sys
@@ -33,6 +34,11 @@ class Measurement(NamedTuple):
     seconds: list[float]
     peak_bytes: int
     output: str
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def measure(label: str, command: Sequence[str | Path], runs: int) -> Measurement:

@@ -9,11 +9,13 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+LINGER_SECONDS = 0.003
+
 
 class Grouped(Generic[Item, Result]):
     """`work` gives a result for each item. A group's sizes add up to at most `limit`, unless it is one item.
 
-    Nothing waits for company: a call that finds no other at work runs at once.
+    A lone caller never waits. After a busy turn, the next waits a moment for as many callers to come back.
     """
 
     def __init__(self, work: Callable[[list[Item]], list[Result]], limit: int) -> None:
@@ -21,10 +23,14 @@ class Grouped(Generic[Item, Result]):
         self._waiting: deque[tuple[Item, int, Future[Result]]] = deque()
         self._changed = threading.Condition()
         self._busy = False
+        self._expected = 1
+        self._all_here = threading.Event()
 
     def __call__(self, item: Item, size: int) -> Result:
         outcome: Future[Result] = Future()
         self._waiting.append((item, size, outcome))
+        if len(self._waiting) >= self._expected:
+            self._all_here.set()
         while group := self._next_group(outcome):
             try:
                 for future, result in zip(group, self._work(list(group.values())), strict=True):
@@ -34,7 +40,8 @@ class Grouped(Generic[Item, Result]):
                     future.set_exception(error)
             finally:
                 with self._changed:
-                    self._busy = False
+                    self._busy, self._expected = False, len(group) + len(self._waiting)
+                    self._all_here.clear()
                     self._changed.notify_all()
         return outcome.result()
 
@@ -46,7 +53,9 @@ class Grouped(Generic[Item, Result]):
             if own.done():
                 return group
             self._busy, room = True, self._limit
-            while self._waiting and (not group or self._waiting[0][1] <= room):
-                item, size, future = self._waiting.popleft()
-                group[future], room = item, room - size
+        if len(self._waiting) < self._expected:
+            self._all_here.wait(LINGER_SECONDS)
+        while self._waiting and (not group or self._waiting[0][1] <= room):
+            item, size, future = self._waiting.popleft()
+            group[future], room = item, room - size
         return group

@@ -12,12 +12,13 @@ from django.db.models import Max
 
 from ingest import leases, limits, rejections, sample, store
 from ingest.decoding import as_given
+from ingest.flushing import flush_commit
 from ingest.grouping import Grouped
 from ingest.models import InboxBatch
 from ingest.schema import EVENT_SCHEMA
 from ingest.validation import Checked, Rejection, check_records
 
-_GROUP_EVENTS = 2_000
+_GROUP_EVENTS = 8_000
 _APPEND_BATCHES = 900
 _APPEND_BYTES = 128 * limits.MB
 
@@ -95,6 +96,7 @@ def _move_oldest(lease: leases.Held) -> None:
     stored = writer.stored(retried, after=min(retried.values())) if retried else set()
     if fresh := [(str(batch.key), _unpack(batch.payload)) for batch in batches if str(batch.key) not in stored]:
         writer.append(fresh)
+        flush_commit(writer.version + 1)
     taken.delete()
     if fresh:
         latest = sample.Sample()

@@ -124,6 +124,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "tiebreak.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     "drain the inbox": {"task": "ingest.tasks.drain_inbox", "schedule": 2.0},
+    "tidy the store": {"task": "ingest.tasks.tidy_store", "schedule": 61.0},
     "find due analyses": {"task": "analysis.tasks.sweep", "schedule": 5.0},
 }
 

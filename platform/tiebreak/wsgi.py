@@ -1,5 +1,6 @@
 """The WSGI application."""
 
+import gc
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -53,3 +54,5 @@ def _application() -> Any:
 boot.setup()
 _warm_up()
 application = _application()
+# A large batch sets off full collections, which would otherwise walk every object of every loaded library.
+gc.freeze()

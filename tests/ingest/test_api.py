@@ -72,7 +72,7 @@ def test_a_client_key_may_not_post(api):
 
 
 def test_unknown_fields_may_nest_as_deep_as_documented(post):
-    body = json.dumps([event(extra=None)]).replace("null", "[" * 500 + "]" * 500)
+    body = json.dumps([event(extra=None)]).replace("null", "[" * (limits.NESTING - 1) + "]" * (limits.NESTING - 1))
     assert post(body).json()["accepted"] == 1
 
 
