@@ -23,7 +23,7 @@ def readable(path: FilePath, mapping: Mapping) -> Iterator[Source]:
             if source.is_workbook:
                 from ingest.workbooks import write_sheet
 
-                write_sheet(source, mapping.sheet, copy)
+                write_sheet(source, mapping, copy)
             else:
                 _recode(source, mapping.encoding, copy)
             copy.flush()

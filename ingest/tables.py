@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from ingest.readable import readable
 from ingest.sources import FilePath, Layout, Rows, Source, match_columns
 from ingest.tabular import read_rows
 
-_SUMMARY = r"(?i)^((.* )?(sub)?totals?|sum|average|mean|overall|gesamt|summe|gesamtergebnis):?$"
+_SUMMARY = r"(?i)^((.* )?(sub)?totals?|sum|average|mean|overall|all|gesamt|summe|gesamtergebnis):?$"
 # A summary row may have its label here rather than in a column that is read.
 _FIRST = "\0first"
 
@@ -50,7 +51,7 @@ def _json_rows(source: Source, layout: Layout) -> list[Rows]:
 
 
 def _cell(value: object) -> bytes | None:
-    return None if value is None else str(value).encode(errors="replace")
+    return None if value is None else str(value).strip().encode(errors="replace")
 
 
 def _without_summaries(table: pa.Table, labels: Sequence[str]) -> pa.Table:
@@ -60,8 +61,11 @@ def _without_summaries(table: pa.Table, labels: Sequence[str]) -> pa.Table:
         once = counts.field("values").filter(pc.equal(counts.field("counts"), 1))
         if len(once):
             summary = pc.is_in(table[name], once)
-            # In a column that is not read, the word may be data.
-            table = table.filter(pc.invert(pc.and_(summary, table[0].is_null()) if name == _FIRST else summary))
+            if name == _FIRST:
+                # In a column that is not read the word may be data, unless its row is the last or has no variant.
+                is_last = pa.array(np.arange(len(table)) == len(table) - 1)
+                summary = pc.and_(summary, pc.or_(table[0].is_null(), is_last))
+            table = table.filter(pc.invert(summary))
     return table
 
 

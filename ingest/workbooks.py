@@ -10,21 +10,22 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from ingest import limits
 from ingest.errors import InputError
+from ingest.mapping import Mapping
 from ingest.sources import Source
 
 # Excel keeps 15 digits of a number.
 _EXACT_BELOW = 1e15
 
 
-def write_sheet(source: Source, name: str | None, out: IO[str]) -> None:
+def write_sheet(source: Source, mapping: Mapping, out: IO[str]) -> None:
     try:
-        sheet = _choose(_open(source), name)
+        sheet = _choose(_open(source), mapping.sheet)
         if not sheet.end:
             raise InputError(f"the sheet {sheet.name} is empty.")
         if (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.SHEET_CELLS:
             raise InputError(f"a sheet may span at most {limits.SHEET_CELLS:,} cells. Save it as CSV.")
-        rows = sheet.iter_rows(preserve_errors=True)
-        csv.writer(out).writerows([cell if type(cell) is str else _text(cell) for cell in row] for row in rows)
+        rows, mark = sheet.iter_rows(preserve_errors=True), mapping.decimal or "."
+        csv.writer(out).writerows([cell if type(cell) is str else _text(cell, mark) for cell in row] for row in rows)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError(f"cannot be read as a workbook: {error}. Unpack an archive first.") from error
 
@@ -64,7 +65,7 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     return tables[0]
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, decimal_mark: str) -> str:
     match cell:
         case bool():
             return str(cell).lower()
@@ -72,6 +73,8 @@ def _text(cell: Any) -> str:
             return f"{cell:.14E}"
         case float() if cell.is_integer():
             return str(int(cell))
+        case float():
+            return str(cell).replace(".", decimal_mark)
         case datetime():
             return cell.isoformat()
         case date():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis import engine as engines
+from analysis.exports.local import save_users
 from analysis.files import interleaved
 from analysis.files.options import Options, choose_split, listed
 from analysis.files.spool import spool
@@ -19,7 +20,8 @@ from ingest.files import read_events
 READING_SHARE = 0.4
 
 
-def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress) -> Result:
+def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress, users: Path | None = None) -> Result:
+    """`users` is a file to write the per-user sums to."""
     if options.primary and options.primary not in BUILT_IN:
         raise InputError(f"--primary names {options.primary!r}, but the metrics are {listed(BUILT_IN)}.")
     if options.primary and BUILT_IN[options.primary].better == "neither":
@@ -29,12 +31,16 @@ def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress)
             paths, lambda fraction: on_progress(READING_SHARE * fraction, "Reading events"), options.mapping
         )
         files, rejected = spool(batches, Path(folder))
+        plan = _plan(files, options)
         result = analyse_events(
             files,
-            _plan(files, options),
+            plan,
             rejected=rejected,
             on_progress=lambda fraction, step: on_progress(READING_SHARE + (1 - READING_SHARE) * fraction, step),
         )
+        if users:
+            on_progress(1, "Writing each user's sums")
+            save_users(files, plan, users, sort_rankers=not options.control)
     return result if options.control else interleaved.in_sorted_order(result)
 
 

@@ -1,5 +1,6 @@
 """What a file cannot say about its own analysis, and the choices made when nobody says."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -27,6 +28,8 @@ def choose_split(found: Collection[str], options: Options) -> dict[str, float]:
     """Each variant's expected share, with the control first."""
     if len(found) > MAX_VARIANTS:
         raise InputError(f"There are {len(found):,} variants, such as {listed(found)}; the limit is {MAX_VARIANTS}.")
+    if not options.split:
+        _refuse_respellings(found)
     split = options.split or dict.fromkeys(sorted(found), 1.0)
     if missing := set(found) - set(split):
         raise InputError(f"--split gives no share for {listed(missing)}.")
@@ -40,6 +43,15 @@ def choose_split(found: Collection[str], options: Options) -> dict[str, float]:
 
 def listed(names: Collection[str], most: int = 20) -> str:
     return ", ".join(map(repr, sorted(names)[:most])) + (", …" if len(names) > most else "")
+
+
+def _refuse_respellings(variants: Collection[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in sorted(variants):
+        if (first := seen.setdefault(unicodedata.normalize("NFKC", name).casefold().strip().rstrip("."), name)) != name:
+            raise InputError(
+                f"The variants {first!r} and {name!r} look like one. Spell it one way, or name both in --split."
+            )
 
 
 def _usual_control(variants: Collection[str]) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -42,9 +43,7 @@ def check(given: Given, mapping: Mapping, searches: Searches | None = None) -> C
 def _converted(given: Given, mapping: Mapping) -> tuple[Columns, Faults, np.ndarray]:
     size, faults = len(given.numbers), dict(given.faults)
     columns = {name: scalars.plain(column) for name, column in given.columns.items()}
-    for name, value in mapping.constants.items():
-        own = _text(columns[name]) if name in columns else pa.nulls(size, pa.string())
-        columns[name] = own.fill_null(value)
+    _fill_constants(columns, mapping.constants, size)
     for name in ("type", "user_id", "timestamp"):
         columns.setdefault(name, pa.nulls(size, pa.string()))
     left_out = _rename_events(columns, mapping) if mapping.events else np.zeros(size, bool)
@@ -62,6 +61,20 @@ def _converted(given: Given, mapping: Mapping) -> tuple[Columns, Faults, np.ndar
             columns[f"click.{name}"] = scalars.only(columns[name], is_search)
             columns[name] = scalars.only(columns[name], pc.invert(is_search))
     return columns, faults, left_out
+
+
+def _fill_constants(columns: Columns, constants: dict[str, str], size: int) -> None:
+    for name in sorted(constants, key=lambda name: name == "experiment"):
+        filler = pa.repeat(constants[name], size)
+        if name == "experiment":
+            # Only a row that says what its user saw belongs to the experiment.
+            told = [scalars.blank_as_null(columns[own]).is_valid() for own in columns.keys() & {"variant", "teams"}]
+            filler = scalars.only(filler, reduce(pc.or_, told, pa.repeat(False, size)))
+        if name not in columns or columns[name].null_count == size:
+            columns[name] = filler
+        elif not pa.types.is_nested(columns[name].type):
+            given = scalars.blank_as_null(columns[name])
+            columns[name] = pc.if_else(given.is_null(), filler, _text(given))
 
 
 def _text(column: pa.Array) -> pa.Array:

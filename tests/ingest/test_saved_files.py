@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -114,12 +114,13 @@ def test_a_workbook(tmp_path):
             sheet.write("B2", "Export")
             sheet.write_row("B4", ["Type", "User ID", "Timestamp", "Value"])
             sheet.write_row("B5", ["x", "007", TIME.replace(tzinfo=None), 1.234])
-            sheet.write_row("B6", ["x", user, datetime(2026, 3, 15)])
+            sheet.write_row("B6", ["x", user, date(2026, 3, 15)])
     assert read(path, "user_id timestamp value", sheet="good") == [
         ("007", TIME, 1.234),
         ("123456789012345", datetime(2026, 3, 15, tzinfo=UTC), None),
     ]
     assert next(read_events([path], mapping=Mapping(sheet="Good"))).indexes.tolist() == [5, 6]
+    assert read(path, "value", sheet="Good", decimal=",") == [1.234, None]
     for sheet, cause in [(None, "Good, Rounded.*--sheet"), ("Rounded", "has rounded")]:
         with pytest.raises(InputError, match=cause):
             read(path, "type", sheet=sheet)
@@ -131,7 +132,7 @@ def test_nested_paths_names_units_and_constants(write, form):
     rows = [
         {"name": "Searched", "who": "007", "at": AT, "p": context},
         {"name": "ping", "who": None, "at": None, "p": None},
-        {"name": "tap", "who": "007", "at": AT, "p": {"sid": "s", "doc": "02", "rank": 1, "ms": 1500}},
+        {"name": "tap", "who": "007", "at": AT, "p": {"sid": "s", "doc": "02", "arm": "b", "rank": 1, "ms": 1500}},
     ]
     cells = [[r["name"], r["who"] or "", r["at"] or "", json.dumps(r["p"])] for r in rows]
     texts = {
@@ -143,10 +144,11 @@ def test_nested_paths_names_units_and_constants(write, form):
         pq.write_table(pa.Table.from_pylist(rows), path)
     columns = {"type": "name", "user_id": "who", "timestamp": "at", "search_id": "p.sid", "query": "p.q"}
     columns |= {"results": "p.hits.id", "doc_id": "p.doc", "position": "p.rank", "dwell_seconds": "p.ms"}
+    columns["variant"] = "p.arm"
     events = {"searched": "search", "tap": "click", "ping": None}
     mapping = Mapping(columns=columns, events=events, constants={"experiment": "e"}, position_base=0, dwell_unit="ms")
     assert read(path, "type user_id results position dwell_seconds experiment", mapping) == [
-        ("search", "007", ["01", "02"], None, None, "e"),
+        ("search", "007", ["01", "02"], None, None, None),
         ("click", "007", None, 2, 1.5, "e"),
     ]
     assert next(read_events([path], mapping=mapping)).skipped.total() == 1
@@ -200,6 +202,12 @@ def test_expansion_limit(write, start, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", 100_000)
     with pytest.raises(InputError, match="500 times"):
         read(write(gzip.compress(start.encode() + b"\n" * 1_000_000)), "type")
+
+
+def test_two_spellings_of_a_variant_are_not_two_variants(write):
+    path = write("arm,spend\ncontrol,1\nControl,2\nb,3\n")
+    result = CliRunner().invoke(main, ["analyze", str(path), "--variant", "arm", "--metric", "spend"])
+    assert "look like one" in result.stderr
 
 
 def test_suggest_save_and_use(write):

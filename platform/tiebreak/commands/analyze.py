@@ -42,6 +42,12 @@ def _parse_trigger(ctx: click.Context, param: click.Parameter, text: str | None)
         raise click.BadParameter(str(error)) from None
 
 
+def _parse_export(ctx: click.Context, param: click.Parameter, name: str | None) -> Path | None:
+    if name and Path(name).suffix.lower() not in (".csv", ".parquet"):
+        raise click.BadParameter("name a file that ends in .csv or .parquet")
+    return Path(name) if name else None
+
+
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--experiment", metavar="KEY", help="The experiment to analyse, when the events have several.")
@@ -63,6 +69,8 @@ def _parse_trigger(ctx: click.Context, param: click.Parameter, text: str | None)
 @click.option("--plain", is_flag=True, help="The textbook analysis, for checking against a notebook.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report that stands alone.")
+@click.option("--export-results", callback=_parse_export, metavar="FILE", help="Write the results, as CSV or Parquet.")
+@click.option("--export-users", callback=_parse_export, metavar="FILE", help="Write each user's sums, likewise.")
 @reading_options
 def analyze(
     files: tuple[Path, ...],
@@ -72,6 +80,8 @@ def analyze(
     covariates: tuple[str, ...],
     as_json: bool,
     html: Path | None,
+    export_results: Path | None,
+    export_users: Path | None,
     **choices: object,
 ) -> None:
     """Analyse an event log or a per-user table, with no server.
@@ -81,13 +91,14 @@ def analyze(
     tiebreak analyze users.csv --variant arm --metric bought --metric clicks/searches
     """
     options = Options(**choices)  # type: ignore[arg-type]
-    if html and (not html.parent.is_dir() or html.resolve() in [file.resolve() for file in files]):
-        raise click.BadParameter("name a new file in a folder that exists", param_hint="--html")
+    _check_outputs(files, {"--html": html, "--export-results": export_results, "--export-users": export_users})
     if variant or user or metrics or covariates:
         if not (variant and metrics):
             raise click.UsageError("A table needs both --variant and at least one --metric.")
         if options.credit:
             raise click.UsageError("--credit is for a log of interleaved searches, not a table.")
+        if export_users:
+            raise click.UsageError("--export-users is for event logs. A table already has each user's sums.")
         from analysis.files.tables import Columns, analyse_table
 
         result = analyse_table(
@@ -97,8 +108,21 @@ def analyze(
         from analysis.files.logs import analyse_logs
 
         with progress_bar() as advance:
-            result = analyse_logs(files, options, advance)
+            result = analyse_logs(files, options, advance, export_users)
+    if export_results:
+        from analysis.exports.local import save_results
+
+        save_results(result, export_results)
     _show(result, as_json, html)
+
+
+def _check_outputs(inputs: tuple[Path, ...], outputs: dict[str, Path | None]) -> None:
+    taken = {file.resolve() for file in inputs}
+    for option, path in outputs.items():
+        if path:
+            if not path.parent.is_dir() or path.resolve() in taken:
+                raise click.BadParameter("name a new file in a folder that exists", param_hint=option)
+            taken.add(path.resolve())
 
 
 def _show(result: Result, as_json: bool, html: Path | None) -> None:
