@@ -8,7 +8,7 @@ from analysis.cohort import FOREVER
 from analysis.engine import Engine
 from analysis.gather import Sums
 from analysis.result import DataCounts
-from analysis.searches import EPOCH, microseconds
+from analysis.searches import DAY, EPOCH, microseconds
 from analysis.stats.moments import Moments
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
 from assignment.plan import Plan
@@ -18,6 +18,8 @@ CLEANING_STEPS = {
     "in one variant": "NOT several",
     "not bots": "NOT several AND NOT bot",
 }
+# The run starts no more than a day before this share of the users had been exposed.
+STRAY_SHARE = 0.01
 ORPHAN_CLICKS = """
     SELECT usr, count(*) AS orphan_clicks FROM orphans JOIN users USING (usr)
     WHERE is_click AND ts BETWEEN start_ts AND (SELECT until_ts FROM limits) GROUP BY usr
@@ -47,11 +49,17 @@ def expected_users(engine: Engine, plan: Plan) -> dict[str, float]:
 
 
 def time_span(engine: Engine) -> tuple[datetime | None, datetime | None]:
-    """The first exposure, and the last exposure or search of any user who counts."""
-    ((first, last),) = engine.rows("""
-        SELECT min(start_ts), greatest(max(exposed_ts), (SELECT max(ts) FROM search_facts SEMI JOIN users USING (usr)))
+    """The first exposure, and the last exposure or search of any user who counts.
+
+    A few users long before the rest have slow clocks, or are testers. They must not make a day pass for a week.
+    """
+    sql = """
+        SELECT
+            min(start_ts) FILTER (start_ts >= (SELECT quantile_disc(start_ts, $strays) FROM users) - $day),
+            greatest(max(exposed_ts), (SELECT max(ts) FROM search_facts SEMI JOIN users USING (usr)))
         FROM users
-    """)
+    """
+    ((first, last),) = engine.rows(sql, {"strays": STRAY_SHARE, "day": DAY})
     return (
         (None, None) if first is None else (EPOCH + timedelta(microseconds=first), EPOCH + timedelta(microseconds=last))
     )

@@ -27,6 +27,8 @@ FORGETTING = 8
 POWER_Z = 0.8416
 # A confidence sequence starts from at least this size, so that its first intervals can catch a large harm.
 SMALLEST_START = 0.5
+# Few experiments run for more days, so no sequence is tuned for a size that lies further off.
+HORIZON = 28
 # Beside a plan it serves only the early looks, so it starts near its best.
 PLANNED_START = 4.0
 
@@ -42,7 +44,7 @@ def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: 
     now = reached(evidence, plan)
     days = _days(evidence, plan, now)
     information = _information(evidence, plan)
-    tuning = last.tuning or information / (PLANNED_START if plan.planned_users else _starting_size(precision))
+    tuning = last.tuning or information / _starting_size(plan, precision, days)
     state = Monitoring(
         "always_valid",
         day=max(math.ceil(days), 1),
@@ -86,7 +88,10 @@ def _days(evidence: Evidence, plan: Plan, now: datetime | None) -> float:
         return 0.0
     if plan.started_at and start - QUIET <= plan.started_at < start:
         start = plan.started_at
-    return max((now - start) / timedelta(days=1), 0.0)
+    paused = sum(
+        (max(min(end or now, now) - max(since, start), timedelta()) for since, end in plan.pauses), timedelta()
+    )
+    return max((now - start - paused) / timedelta(days=1), 0.0)
 
 
 def _information(evidence: Evidence, plan: Plan) -> float:
@@ -97,9 +102,12 @@ def _information(evidence: Evidence, plan: Plan) -> float:
     return max(abs(size(observed[key])), 1.0)
 
 
-def _starting_size(precision: float) -> float:
-    """The size now of a sequence that is narrowest when the effect of interest has 80% power."""
-    progress = min(precision / (always_valid(BEST_SIZE) + POWER_Z), 1) ** 2
+def _starting_size(plan: Plan, precision: float, days: float) -> float:
+    """The size now of a sequence that is narrowest when the effect of interest has 80% power, or at the likely end."""
+    if plan.planned_users:
+        return PLANNED_START
+    power = (precision / (always_valid(BEST_SIZE) + POWER_Z)) ** 2
+    progress = 1 if plan.stopped_at else min(max(power, days / HORIZON), 1)
     return max(BEST_SIZE * progress, SMALLEST_START)
 
 

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from scipy.special import ndtri
+
 from analysis.comparisons import ENOUGH_USERS, ENOUGH_WITH_EVENT
-from analysis.health import INVALIDATING
+from analysis.health import INVALIDATING, WITHHOLDING
 from analysis.monitoring import POWER_Z, WEEK
 from analysis.presentation import numbers
 from analysis.result import Check, Comparison, MetricRow, Monitoring, Result, Subset, Verdict
 from analysis.rows import direction, excludes_loss, safety_view
+from analysis.stats.estimates import ALPHA
 from analysis.stats.sequential import ONE_LOOK
 from assignment.plan import Plan
 
@@ -16,6 +19,8 @@ CLICKBAIT = (
     "People click more but are satisfied less often, so the results may look better than they are. "
     "Read some of the changed result lists."
 )
+# Nobody stops on the minute: Monday noon to the next Monday morning, or to 23:59 on the seventh day, is a week.
+EARLY_STOP_DAYS = 0.25
 WHERE: dict[Subset, str] = {
     "search": " on triggered searches",
     "later": " on later, untriggered searches",
@@ -38,9 +43,11 @@ def clickbait_checks(rows: list[MetricRow]) -> list[Check]:
 
 
 def too_short(monitoring: Monitoring, plan: Plan) -> list[str]:
-    if monitoring.method == "one_look" or not plan.whole_weeks or monitoring.days >= WEEK:
+    slack = EARLY_STOP_DAYS if plan.stopped_at else 0
+    if monitoring.method == "one_look" or not plan.whole_weeks or monitoring.days >= WEEK - slack:
         return []
-    return [f"It needs a whole week, as weekdays and weekends differ, and has reached day {monitoring.day}."]
+    state = f"was stopped during day {monitoring.day}" if plan.stopped_at else f"has reached day {monitoring.day}"
+    return [f"It needs a whole week, as weekdays and weekends differ, and {state}."]
 
 
 def _is_clickbait(rows: list[MetricRow], variant: str) -> bool:
@@ -70,6 +77,8 @@ class _Case:
         return self.primary.significant and self._gain(self.primary, self.primary) > 0
 
     def verdict(self) -> Verdict:
+        if doubts := [check.message for check in self.result.health if check.check in WITHHOLDING and not check.passed]:
+            return Verdict("no_gain" if self.result.monitoring.ended_at else "keep_running", " ".join(doubts))
         if harmed := [row for row in self.deciding if row.safety == "harmed"]:
             bait = [CLICKBAIT] if _is_clickbait(self.result.metrics, self.variant) else []
             return Verdict("stop", " ".join([*map(self._harm, harmed), *bait]))
@@ -92,9 +101,14 @@ class _Case:
         sentences = [f"{state}: {self._change(row, row)}.", *self._chance(), *self._too_few()]
         if not over:
             return Verdict("keep_running", " ".join([*sentences, *self._progress()]))
-        detectable = self._format(row, row).delta(((monitoring.critical or ONE_LOOK) + POWER_Z) * row.std_error)
+        detectable = self._format(row, row).delta((self._bar() + POWER_Z) * row.std_error)
         sentences.append(f"A true change of {detectable.lstrip('+')} would have been detected four times in five.")
         return Verdict("no_gain", " ".join([*sentences, *self._progress()]))
+
+    def _bar(self) -> float:
+        """The z that a lone winner must pass, after the looks and Holm's correction for the other variants."""
+        comparisons = 1 if self.plan.plain else len(self.plan.split) - 1
+        return float(-ndtri(ALPHA / comparisons / 2)) * (self.result.monitoring.critical or ONE_LOOK) / ONE_LOOK
 
     def _chance(self) -> list[str]:
         ci = self.primary.ci

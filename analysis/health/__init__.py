@@ -6,10 +6,11 @@ from analysis.health.split import sample_ratio, sample_ratio_checks
 from analysis.result import Check, SampleRatio, Scope
 from assignment.plan import Plan
 
-__all__ = ["INVALIDATING", "checks", "sample_ratio"]
+__all__ = ["INVALIDATING", "WITHHOLDING", "checks", "sample_ratio"]
 
-# The failure of any other check is a warning.
 INVALIDATING = ("sample_ratio", "multiple_variants")
+# These hold back `ship` and `stop`. The failure of any other check is a warning.
+WITHHOLDING = (arms.UNEVEN_LOGGING,)
 
 
 def checks(evidence: Evidence, plan: Plan, srm: SampleRatio, scope: Scope) -> list[Check]:
@@ -21,6 +22,7 @@ def checks(evidence: Evidence, plan: Plan, srm: SampleRatio, scope: Scope) -> li
         records.rejected_events(evidence),
         records.stale_data(evidence, plan),
         arms.imbalance_before_exposure(evidence, plan),
+        arms.uneven_logging(evidence, plan),
         arms.orphan_clicks(evidence, plan),
         arms.inferred_dwell(evidence, plan),
         fading.fading_effect(evidence, plan, scope),

@@ -12,6 +12,9 @@ FEWEST_USERS = 100
 # With millions of users, a gap in logging that is too small to move a metric is still significant.
 SMALLEST_GAP = 0.005
 MANY_ORPHANS = 0.1
+UNEVEN_LOGGING = "uneven_logging"
+# Gaps in the share of clicks that no ranker causes, and that move satisfied clicks by more than a ranker does.
+GROSS_GAPS = (("inferred_dwells", "no reported dwell time", 0.25), ("orphan_clicks", "no search", 0.1))
 BEFORE_EXPOSURE = (
     ("the share of users seen before", "known", "users", ".1%"),
     ("searches per user", "earlier_searches", "users", ",.2f"),
@@ -60,6 +63,17 @@ def inferred_dwell(evidence: Evidence, plan: Plan) -> Check | None:
     return Check("inferred_dwell", True, message)
 
 
+def uneven_logging(evidence: Evidence, plan: Plan) -> Check | None:
+    for column, words, gap in GROSS_GAPS:
+        if _total(evidence, column) and (found := _uneven(evidence, plan, column, "clicks", ".1%", gap)):
+            message = (
+                f"The arms are logged too differently to compare. Clicks with {words}, against all counted clicks: "
+                f"{found}. Log every arm in the same way."
+            )
+            return Check(UNEVEN_LOGGING, False, message)
+    return None
+
+
 def _no_gap(evidence: Evidence) -> str:
     return ", with no clear gap between the arms" if len(evidence.users) > 1 else ""
 
@@ -72,13 +86,15 @@ def _enough(evidence: Evidence) -> bool:
     return len(evidence.users) > 1 and all(arm.count >= FEWEST_USERS for arm in evidence.diagnostics)
 
 
-def _uneven(evidence: Evidence, plan: Plan, numerator: str, denominator: str, style: str) -> str | None:
+def _uneven(
+    evidence: Evidence, plan: Plan, numerator: str, denominator: str, style: str, gap: float = SMALLEST_GAP
+) -> str | None:
     """Each arm's ratio in words, if they differ."""
     p_value = same_ratio_p(evidence.diagnostics, numerator, denominator) if _enough(evidence) else None
     if p_value is None or p_value >= level(evidence):
         return None
     estimates = zip(plan.split, (ratio(arm, numerator, denominator) for arm in evidence.diagnostics), strict=True)
     values = {variant: estimate.value for variant, estimate in estimates if estimate}
-    if max(values.values()) - min(values.values()) < SMALLEST_GAP:
+    if max(values.values()) - min(values.values()) < gap:
         return None
     return f"{by_arm(values, values.values(), style)} ({p_text(p_value)})"

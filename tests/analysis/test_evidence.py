@@ -8,7 +8,7 @@ from analysis.breakdowns import OTHER
 from analysis.pipeline import gather_evidence
 from assignment.metrics import BUILT_IN, EventSum, Metric
 from assignment.plan import Plan, Trigger
-from tests.analysis.logs import as_files, click, event, exposure, search
+from tests.analysis.logs import as_files, at, click, event, exposure, search
 from tiebreak.simulator.behaviour import simulate
 from tiebreak.simulator.events import render
 from tiebreak.simulator.logs import records
@@ -188,3 +188,8 @@ def test_a_quantiles_standard_error_matches_a_bootstrap_over_users(gather):
     by_search = np.std([np.quantile(rng.choice(latency.ravel(), 9000), 0.95) for _ in range(400)])
     assert found == pytest.approx(by_user, rel=0.2)
     assert found > 1.4 * by_search
+
+
+def test_a_slow_clock_does_not_move_the_start(gather):
+    events = [exposure(user, user * 60) for user in range(200)]
+    assert gather([*events, exposure("slow", -30 * DAY)]).first_exposure == at(0)

@@ -114,6 +114,35 @@ def test_days_without_data_make_no_week():
     assert decision(judged(evidence_of(scope(100_000, WIN), 30, last_event=at(2)))) == "keep_running"
 
 
+@pytest.mark.parametrize(
+    ("pause", "expected"), [((1, 7), "keep_running"), ((1, None), "keep_running"), ((1, 2), "ship")]
+)
+def test_a_pause_is_no_part_of_the_week(pause, expected):
+    plan = plan_of(pauses=(tuple(day and at(day) for day in pause),))
+    assert decision(judged(evidence_of(scope(100_000, WIN), 8), plan)) == expected
+
+
+@pytest.mark.parametrize(("hours_short", "expected"), [(1 / 3600, "ship"), (3, "ship"), (12, "no_gain")])
+def test_a_stop_just_short_of_the_week_makes_a_week(hours_short, expected):
+    plan = plan_of(stopped_at=at(7 - hours_short / 24))
+    assert decision(judged(evidence_of(scope(100_000, WIN), 30), plan)) == expected
+
+
+@pytest.mark.parametrize(("day", "stopped_at"), [(14, None), (90, None), (8, at(7))])
+def test_a_small_experiment_first_seen_late_is_not_tuned_for_years_ahead(day, stopped_at):
+    """The effect is four standard errors, and the narrowest sequence is 3.04 wide."""
+    evidence = evidence_of(scope(2000, (0.5, 0.5 + 4 * (0.5 / 2000) ** 0.5)), day)
+    result = judged(evidence, plan_of(stopped_at=stopped_at))
+    assert result.monitoring.critical == pytest.approx(3.04, abs=0.05)
+    assert result.metrics[0].significant
+
+
+def test_the_detectable_effect_allows_for_the_other_variants():
+    """Ten comparisons: (z(1 - 0.05 / 20) + z(0.8)) * sqrt(0.5 / 5000) = (2.807 + 0.842) * 0.01."""
+    result = judged(evidence_of(scope(5000, (0.5,) * 11)), plan_of(split=dict.fromkeys("abcdefghijk", 1)))
+    assert "A true change of 3.6 pts" in result.verdicts["b"].reason
+
+
 def test_a_plan_does_not_end_on_open_sessions():
     evidence = evidence_of(scope(DAILY), 0.01, data=DataCounts(open_sessions=DAILY))
     assert judged(evidence, plan_of(planned_users=2 * DAILY, whole_weeks=False)).monitoring.ended_at is None
