@@ -67,6 +67,8 @@ class ListCounts:
     unknown_team: int = 0
     unreadable: int = 0
     misfit: int = 0
+    # Misfits by one or two results, as after an advert or a filter. Teams for only the top of a list miss by more.
+    shifted: int = 0
     # Those that say whether the rankers' lists differ, and those where they do.
     compared: int = 0
     differing: int = 0
@@ -83,3 +85,5 @@ class MergeEvidence(Evidence):
     lists: ListCounts = field(default_factory=ListCounts)
     # Documents that earned credit, but have no known place in a list.
     unplaced: int = 0
+    # Those that only their position places, in a list's first slot and in its last.
+    end_slots: tuple[int, int] = (0, 0)

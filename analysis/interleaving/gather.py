@@ -41,16 +41,8 @@ MOST_QUERIES = 1000
 def gather_credit(
     files: Sequence[str], plan: Plan, cutoff: datetime | None, rejected: int, scratch: Path | None, report: Progress
 ) -> MergeEvidence:
-    settings = plan.interleaving or Interleaving()
-    credit = "click" if plan.plain and settings.credit in CLICKS else settings.credit
     with connect(scratch) as engine:
-        _find_searches(engine, files, plan, cutoff, lambda done, step: report(0.5 * done, step))
-        report(0.5, "Crediting the rankers")
-        values = {"experiment": plan.experiment, "rankers": list(plan.split), "pairwise": settings.method == PAIRWISE}
-        engine.run_script("interleaving/3_lists", values)
-        lists = _list_counts(engine, settings.method)
-        method = next(iter(lists.methods), settings.method)
-        _credit(engine, credit, method == PAIRWISE, plan.plain)
+        lists, method, credit = credit_rankers(engine, files, plan, cutoff, report)
         report(0.8, "Summing per user")
         traffic = _traffic(engine)
         first_exposure, last_event = census.time_span(engine)
@@ -67,7 +59,30 @@ def gather_credit(
             duels=[_duel(engine, a, b, plan.plain) for a, b in combinations(plan.split, 2)],
             lists=lists,
             unplaced=engine.rows("SELECT count(*) FROM earned ANTI JOIN placed USING (head, item)")[0][0],
+            end_slots=_end_slots(engine),
         )
+
+
+def credit_rankers(
+    engine: Engine, files: Sequence[str], plan: Plan, cutoff: datetime | None, report: Progress
+) -> tuple[ListCounts, str, str]:
+    """Leave each impression's credit in the engine. Gives the lists' counts, the method, and what earned credit."""
+    settings = plan.interleaving or Interleaving()
+    credit = "click" if plan.plain and settings.credit in CLICKS else settings.credit
+    _find_searches(engine, files, plan, cutoff, lambda done, step: report(0.5 * done, step))
+    report(0.5, "Crediting the rankers")
+    values = {"experiment": plan.experiment, "rankers": list(plan.split), "pairwise": settings.method == PAIRWISE}
+    engine.run_script("interleaving/3_lists", values)
+    lists = _list_counts(engine, settings.method)
+    method = next(iter(lists.methods), settings.method)
+    _credit(engine, credit, method == PAIRWISE, plan.plain)
+    return lists, method, credit
+
+
+def pair_up(engine: Engine, a: str, b: str) -> None:
+    """Leave `duels`, one row for each impression that both rankers took part in, and its summaries."""
+    limits = {"day": DAY, "query_users": QUERY_USERS, "most_queries": MOST_QUERIES, "ranks": BALANCED_RANKS}
+    engine.run_script("interleaving/6_pair", {"a": a, "b": b, **limits})
 
 
 def _find_searches(engine: Engine, files: Sequence[str], plan: Plan, cutoff: datetime | None, report: Progress) -> None:
@@ -87,6 +102,7 @@ def _list_counts(engine: Engine, planned: str) -> ListCounts:
         SELECT
             count(*) AS logged, count(*) FILTER (unknown_team) AS unknown_team,
             count(*) FILTER (unreadable) AS unreadable, count(*) FILTER (misfit) AS misfit,
+            count(*) FILTER (misfit AND abs(surplus) <= 2) AS shifted,
             count(differ_at) AS compared, count(*) FILTER (differ_at BETWEEN 1 AND skipped + len(teams)) AS differing
         FROM all_impressions
     """).to_pylist()
@@ -103,6 +119,12 @@ def _credit(engine: Engine, credit: str, pairwise: bool, plain: bool) -> None:
     engine.run_script("interleaving/5_pairwise" if pairwise else "interleaving/5_owners", {"plain": plain})
 
 
+def _end_slots(engine: Engine) -> tuple[int, int]:
+    sql = "SELECT count(*) FILTER (slot = 1), count(*) FILTER (is_last) FROM placed WHERE by_position"
+    ((first, last),) = engine.rows(sql)
+    return first, last
+
+
 def _traffic(engine: Engine) -> Moments:
     sql = "SELECT 0, count(*) FILTER (satisfied) AS numerator, count(*) AS denominator FROM impressions GROUP BY usr"
     return engine.moments(sql, [0])[0]
@@ -117,8 +139,7 @@ def _diagnostics(engine: Engine) -> Moments:
 
 
 def _duel(engine: Engine, a: str, b: str, plain: bool) -> Duel:
-    limits = {"day": DAY, "query_users": QUERY_USERS, "most_queries": MOST_QUERIES, "ranks": BALANCED_RANKS}
-    engine.run_script("interleaving/6_pair", {"a": a, "b": b, **limits})
+    pair_up(engine, a, b)
     return Duel(
         a,
         b,

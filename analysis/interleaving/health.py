@@ -9,9 +9,12 @@ from analysis.result import Check
 from assignment.plan import Plan
 
 # The failure of any other check is a warning.
-INVALIDATING = ("first_picks", "slot_balance")
+INVALIDATING = ("first_picks", "slot_balance", "positions", "shifted_results")
 KNOWN_METHODS = ("team_draft", "competitive_pairs", PAIRWISE)
 FEW_DIFFER = 0.01
+# With fewer clicks than this in the first slot, none in the last says nothing.
+FEWEST_FIRST_SLOTS = 30
+MANY_SHIFTED = 0.25
 ADVICE = (
     "Blind clicks would favour one ranker. Check that each user and query gets its own fair coins, that a result has "
     "no owner once a ranker has run out, and that every search is logged whoever came first."
@@ -22,6 +25,8 @@ def checks(evidence: MergeEvidence, plan: Plan) -> list[Check]:
     found = [
         _balance(evidence, "first_picks", first=True),
         _balance(evidence, "slot_balance", first=False),
+        _positions(evidence),
+        _shifted(evidence),
         _differing(evidence),
         _methods(evidence),
         _unknown_teams(evidence, plan),
@@ -62,6 +67,31 @@ def _balance(evidence: MergeEvidence, name: str, first: bool) -> Check | None:
         return Check(name, False, f"The rankers did not get equal {words} ({p_text(p_value)}). {ADVICE}")
     even = "picked first equally often" if first else "own equal shares of the slots, at each rank and in all"
     return Check(name, True, f"The rankers {even}, within chance.")
+
+
+def _positions(evidence: MergeEvidence) -> Check | None:
+    """Counted from 0, the top clicks are rejected and each other goes to the owner above, which reverses the lead."""
+    first, last = evidence.end_slots
+    if last or not FEWEST_FIRST_SLOTS <= first <= 2 * evidence.data.rejected:
+        return None
+    message = (
+        f"Positions seem to be counted from 0: {counted(evidence.data.rejected, 'event{s}')} were rejected, and no "
+        "click is on a list's last result. Each click would then credit the owner of the result above it. "
+        "Count positions from 1, or log each search's results."
+    )
+    return Check("positions", False, message)
+
+
+def _shifted(evidence: MergeEvidence) -> Check | None:
+    lists = evidence.lists
+    if lists.shifted <= MANY_SHIFTED * lists.logged:
+        return None
+    message = (
+        f"{lists.shifted / lists.logged:.0%} of searches have one or two results more or fewer than teams. A result "
+        "added or removed after merging gives the clicks below it to the wrong ranker. Give each shown result a team, "
+        "or null, or log the merged list as the exposure's results."
+    )
+    return Check("shifted_results", False, message)
 
 
 def _differing(evidence: MergeEvidence) -> Check | None:

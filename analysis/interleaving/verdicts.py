@@ -34,6 +34,8 @@ def why_unavailable(evidence: MergeEvidence, moments: Moments) -> str | None:
     if evidence.lists.compared == evidence.lists.logged > 0 == evidence.lists.differing:
         return SAME_LISTS
     if not count(moments, "clicked"):
+        if evidence.unplaced:
+            return "no chosen result has a position, or a place in the logged results"
         return f"no result has had {CREDITS.get(evidence.credit, f'an event of type {evidence.credit}')}"
     return None
 

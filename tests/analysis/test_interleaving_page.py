@@ -115,4 +115,4 @@ def test_with_no_events_the_page_asks_for_owners(analyst_client):
 def test_health_offers_an_aa_run(analyst_client):
     draft = started(kind="interleaving", variants=RANKERS, started_at=None)
     showing(start_experiment(draft, None), interleaved())
-    assert 'action="/experiments/ranker/aa/"' in analyst_client.get(URL).text
+    assert analyst_client.get(URL).text.count('action="/experiments/ranker/aa/"') == 1

@@ -69,7 +69,8 @@ SELECT
     coalesce(merged IS NULL AND CASE
         WHEN len(teams) <= len(shown) THEN len(teams) < len(shown)
         ELSE last_page = 1 AND NOT coalesce(result_count > len(shown), len(teams) % nullif(len(shown), 0) = 0)
-    END, false) AS misfit
+    END, false) AS misfit,
+    len(shown) - len(teams) AS surplus
 FROM joined;
 
 DROP TABLE drafts;

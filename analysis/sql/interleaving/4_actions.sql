@@ -38,7 +38,7 @@ WITH sources AS (
 ),
 slots AS (
     SELECT
-        s.head, s.item, s.list, s.position, teams, skipped,
+        s.head, s.item, s.list, s.position, teams, skipped, list_position(docs, item) IS NULL AS by_position,
         CASE WHEN own AND s.position > skipped THEN s.position - skipped ELSE s.position - IF(own, 0, skipped) END AS at_position,
         coalesce(
             list_position(docs, item), CASE WHEN own OR at_position > coalesce(len(docs), 0) THEN at_position END
@@ -46,4 +46,7 @@ slots AS (
     FROM sources AS s JOIN lists AS l ON s.list = l.srch
     WHERE pairwise = $pairwise AND NOT unreadable
 )
-SELECT head, item, list, slot, teams[slot] AS owner, coalesce(position, slot + skipped) AS rank FROM slots WHERE slot > 0;
+SELECT
+    head, item, list, slot, teams[slot] AS owner, coalesce(position, slot + skipped) AS rank, by_position,
+    slot = len(teams) AS is_last
+FROM slots WHERE slot > 0;

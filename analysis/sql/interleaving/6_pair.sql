@@ -14,7 +14,7 @@ SELECT
     CAST(coalesce(lead > 0, false) AS INTEGER) AS wins_a, CAST(coalesce(lead < 0, false) AS INTEGER) AS wins_b
 FROM impressions AS i
 LEFT JOIN sides ON i.head = sides.head
-LEFT JOIN (SELECT DISTINCT head FROM earned) AS acted ON i.head = acted.head
+LEFT JOIN (SELECT DISTINCT head FROM placed) AS acted ON i.head = acted.head
 WHERE coalesce(list_has_all(present, [$a, $b]), true);
 
 -- Each user's totals stand from one active day to the next, when newer ones replace them.
