@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from assignment.conditions import Clause, parse
-from ingest.derived import normalise_query
+from tiebreak_sdk.interleaving import normalise_query
 
 NUMBER_FIELDS = ("query_words", "query_length")
 QUERY_FIELDS = ("query", *NUMBER_FIELDS)

@@ -1,20 +1,15 @@
 """The columns that are worked out once, on the way in."""
 
-import unicodedata
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingest.nested import flags
+from tiebreak_sdk.interleaving import normalise_query
 
 _AGREE = np.iinfo(np.int32).max
 # Lower-case ASCII words with single spaces between them, which normalising leaves as they are.
 _NORMAL = r"^[!-@\[-~]+( [!-@\[-~]+)*$"
-
-
-def normalise_query(query: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", query).lower().split())
 
 
 def query_text(queries: pa.Array) -> pa.Array:
