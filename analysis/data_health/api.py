@@ -11,7 +11,7 @@ from accounts.auth import KeyAuth
 from analysis.data_health.freshness import Freshness, freshness
 from analysis.data_health.services import current_job, request_report
 from analysis.models import DataHealth, State
-from ingest import inbox
+from ingest import rejections
 
 router = Router(auth=KeyAuth("admin"), tags=["data"])
 
@@ -41,5 +41,5 @@ def get_data_health(request: HttpRequest) -> dict[str, Any]:
 
 def _describe(job: DataHealth) -> dict[str, Any]:
     fields = {name: getattr(job, name) for name in ("state", "progress", "step", "error", "checked_at")}
-    live = {"freshness": freshness(), "rejected": inbox.rejected_count()}
+    live = {"freshness": freshness(), "rejected": rejections.count_between(None, None)}
     return fields | live | {"report": msgspec.to_builtins(job.report())}

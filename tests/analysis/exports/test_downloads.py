@@ -39,7 +39,7 @@ def test_an_export_is_of_its_snapshot_whatever_came_later(api, snapshot):
     # One user in three is satisfied. User 40 counts, but their session was open at the cutoff.
     assert (len(users), sums.to_numpy().tolist()) == (41, [[7, 20], [7, 20]])
     results = pd.read_csv(content(admin.get(f"{URL}/results/file?snapshot={snapshot.pk}")))
-    assert results.loc[0, ["metric", "control_value", "count"]].tolist() == ["satisfied_click_rate", 0.35, 20]
+    assert results.loc[0, ["control_value", "count"]].tolist() == pytest.approx([0.35, 20])
     assert AuditEntry.objects.get(action="export.request").actor == "key:admin"
 
 

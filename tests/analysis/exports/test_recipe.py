@@ -64,7 +64,8 @@ def test_the_recipe_gives_the_adjusted_values_and_the_plain_errors(files, tmp_pa
 
 
 def test_the_recipe_gives_the_preference_between_rankers(tmp_path):
-    log = [row for user in range(60) for at in range(1 + user % 4) for row in fair(user, "aab"[user % 3], 500 * at)]
+    visits = [(user, 5000 * at) for user in range(60) for at in range(1 + user % 4)]
+    log = [row for user, seconds in visits for row in fair(user, "aab"[user % 3], seconds)]
     users, results = exported(as_files(log, tmp_path), plan_of(), tmp_path, "parquet")
     (pair,) = results.itertuples()
     assert recipe.preference(users, "A", "B") == pytest.approx((pair.credit, pair.std_error))
