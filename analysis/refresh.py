@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from analysis import jobs
-from analysis.models import Refresh, Snapshot
+from analysis.models import Adoption, Refresh, Snapshot
 from analysis.result import Result
 from assignment.models import Experiment
 from assignment.plan import Plan
@@ -48,17 +48,30 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
     plan, cutoff = job.experiment.analysis_plan(), timezone.now()
     progress(0, "Storing the newest events")
     inbox.drain()
-    stored = store.current()
+    stored, one_look = store.current(), is_one_look(job.experiment)
     result = pipeline.analyse_events(
         stored.files if stored else [],
         plan,
-        cutoff=cutoff,
-        previous=job.latest.result() if job.latest and job.latest.phase == plan.phase else None,
+        cutoff=None if one_look else cutoff,
+        previous=None if one_look else _previous(job.experiment, plan.phase),
         rejected=rejections.count_between(plan.phase_started_at or plan.started_at, plan.stopped_at),
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,
     )
     return partial(_save, job, plan, result, cutoff, stored.version if stored else None)
+
+
+def is_one_look(experiment: Experiment) -> bool:
+    """Whether it was over when it was imported, and so is analysed as a file is."""
+    return Adoption.objects.filter(experiment=experiment, one_look=True).exists()
+
+
+def _previous(experiment: Experiment, phase: int) -> Result | None:
+    """Snapshots that saw an import which was undone are passed over, so that no verdict stays frozen on its events."""
+    snapshots = experiment.snapshots.filter(phase=phase).order_by("pk")
+    for since, until in experiment.undos.values_list("record__version", "version"):
+        snapshots = snapshots.exclude(store_version__gte=since, **{"store_version__lt": until} if until else {})
+    return last.result() if (last := snapshots.last()) else None
 
 
 def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_version: int | None) -> None:

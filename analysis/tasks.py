@@ -3,9 +3,12 @@ from celery import shared_task
 from analysis import jobs, refresh, schedule
 from analysis.data_health import services as data_health
 from analysis.exports import services as exports
-from analysis.models import DataHealth, Export, Job, Profiling, Refresh
+from analysis.models import DataHealth, Export, Job, Profiling, Refresh, Undo, Upload
 from analysis.planning import profiling
+from analysis.uploads import services as uploads
+from analysis.uploads import undoing, work
 from analysis.validation import tasks as validation
+from ingest import importing
 
 
 @shared_task
@@ -29,14 +32,28 @@ def export_users(job_id: int) -> None:
 
 
 @shared_task
+def run_upload(upload_id: int) -> None:
+    jobs.run(Upload, upload_id, work.run)
+
+
+@shared_task
+def undo_import(import_id: int) -> None:
+    jobs.run(Undo, import_id, undoing.run)
+
+
+@shared_task
 def sweep() -> None:
     """Wake a worker for all that is due, whether it is new, was dropped or is to be tried again."""
     try:
         profiling.forget_unused()
         exports.remove_expired()
+        importing.settle()
+        uploads.clear_away()
         schedule.ask_for_refreshes()
         data_health.ask_if_changed()
     finally:
+        _wake_due(Undo, undoing.TASK)
+        _wake_due(Upload, uploads.TASK)
         _wake_due(Refresh, refresh.TASK)
         _wake_due(Profiling, profiling.TASK)
         _wake_due(Export, exports.TASK)

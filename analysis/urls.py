@@ -4,6 +4,7 @@ from analysis import views
 from analysis.data_health import urls as data_health
 from analysis.exports import urls as exports
 from analysis.planning import views as planning
+from analysis.uploads import urls as uploads
 from analysis.validation import urls as validation
 
 app_name = "analysis"
@@ -16,4 +17,5 @@ urlpatterns = [
     *validation.urlpatterns,
     *data_health.urlpatterns,
     *exports.urlpatterns,
+    *uploads.urlpatterns,
 ]

@@ -81,7 +81,7 @@ def digest(path: FilePath, mapping: Mapping | None) -> str:
             contents = hashlib.file_digest(file, "sha256")
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-    contents.update((mapping and mapping.sheet or "").encode())
+    contents.update(((mapping and mapping.sheet) or "").encode())
     return f"file:{contents.hexdigest()[:32]}"
 
 
@@ -92,7 +92,7 @@ def known_files(mapping: Mapping | None) -> dict[str, Import]:
         file.batch: record
         for record in Import.objects.filter(status=Import.Status.DONE)
         for file in record.files
-        if not file.already_imported and (file.accepted or record.mapping_json == same)
+        if not (file.already_imported or file.is_table) and (file.accepted or record.mapping_json == same)
     }
 
 

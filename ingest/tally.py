@@ -17,6 +17,8 @@ class FileImport:
     # Names the file's events in the store. It is a digest of the contents, so a renamed copy is known too.
     batch: str
     already_imported: bool = False
+    # A per-user table adds no events.
+    is_table: bool = False
     accepted: int = 0
     rejections: dict[str, int] = field(default_factory=dict)
     skips: dict[str, int] = field(default_factory=dict)

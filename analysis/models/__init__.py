@@ -4,5 +4,18 @@ from analysis.models.exports import Export
 from analysis.models.job import Job, State
 from analysis.models.planning import Profiling
 from analysis.models.snapshots import Refresh, Snapshot
+from analysis.models.uploads import Adoption, Undo, Upload
 
-__all__ = ["DataHealth", "Export", "Job", "Profiling", "Refresh", "Snapshot", "State", "validation"]
+__all__ = [
+    "Adoption",
+    "DataHealth",
+    "Export",
+    "Job",
+    "Profiling",
+    "Refresh",
+    "Snapshot",
+    "State",
+    "Undo",
+    "Upload",
+    "validation",
+]

@@ -15,6 +15,7 @@ COMMANDS = {
     "power": "Plan an experiment's users and days, or the effect it can find.",
     "import": "Load event files into the store.",
     "mappings": "Suggest, list and show mappings for files with your own columns.",
+    "imports": "List and undo imports.",
     "keys": "Create, list and revoke API keys.",
     "users": "Add people, and print sign-in links.",
 }

@@ -1,0 +1,1 @@
+"""Files from the browser: previewing, importing and undoing them."""
