@@ -52,7 +52,7 @@ def _share_card(span: Span, about: Share) -> Card:
 
 def _metric_card(span: Span, metric: Metric, baseline: Baseline) -> Card:
     value, figure = _format(metric.unit).value(baseline.overall), _line(span, baseline.values, metric.unit)
-    detail = "nothing to count" if baseline.overall is None else ""
+    detail = "nothing to count" if baseline.overall is None else "over the whole period"
     return Card(metric.label, value, metric.description, METRIC_ADVICE[metric.key], figure, detail)
 
 

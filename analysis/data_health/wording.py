@@ -46,7 +46,7 @@ METRIC_ADVICE = {
     "satisfied_click_rate": _CLICKS,
     "reformulation_rate": _SEARCHES,
     "abandonment_rate": "After a rise, check that clicks still arrive, and are not orphans.",
-    "good_abandonment_rate": "It is zero unless searches carry answered.",
+    "good_abandonment_rate": "It is zero unless searches have the field “answered”.",
     "click_rate": "After a fall, check that clicks still arrive, and are not orphans.",
     "click_through_rate": "It needs results on each search, and moves with the length of the page.",
     "zero_results_rate": "It needs results or result_count. Check that an unknown count is not logged as 0.",
@@ -56,7 +56,7 @@ METRIC_ADVICE = {
     "mean_reciprocal_rank": _POSITIONS,
     "time_to_success": _CLOCKS,
     "searches_per_session": _SEARCHES,
-    "sessions_per_user": f"It grows with the length of the period. {_USERS}",
+    "sessions_per_user": f"Here that is anyone who searched, so longer periods give more. {_USERS}",
     "return_rate": f"It needs a period longer than a day. {_USERS}",
     "latency_p95": "It needs latency_ms. Check that this is in milliseconds.",
 }
