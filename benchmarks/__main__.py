@@ -4,6 +4,7 @@ import click
 
 from benchmarks.analyze import analyze
 from benchmarks.http_assign import http_assign
+from benchmarks.importing import importing
 from benchmarks.ingest import ingest
 from benchmarks.interleaving.command import interleaving
 from benchmarks.merge import merge
@@ -11,7 +12,7 @@ from benchmarks.sdk import sdk
 from benchmarks.sensitivity import sensitivity
 
 main = click.Group(
-    commands=[analyze, http_assign, ingest, interleaving, merge, sdk, sensitivity],
+    commands=[analyze, http_assign, importing, ingest, interleaving, merge, sdk, sensitivity],
     help="Measure Tiebreak on simulated data.",
 )
 

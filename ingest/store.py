@@ -4,13 +4,13 @@ deltalake does not survive a fork once a table is open, so nothing here may run 
 """
 
 import json
-import os
 import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 from django.conf import settings
 
 from ingest.errors import InputError
+from ingest.flushing import flush, flush_commit
 from ingest.schema import STORED_SCHEMA
 
 if TYPE_CHECKING:
@@ -45,16 +46,21 @@ def current() -> StoreVersion | None:
 
 
 def earliest_event_since(version: int) -> datetime | None:
-    """The earliest time among the events that arrived after a version. Older files are not opened."""
+    """The earliest time among the events that arrived after a version."""
     from deltalake.exceptions import DeltaError
 
     if (table := _open()) is None:
         return None
-    files = set(table.file_uris())
-    with suppress(DeltaError):  # The log no longer goes back so far, so any file may be new.
+    # A staged file may be committed long after its `arrival`, so only the log tells whether it is new.
+    appended = set(_within(Path(settings.EVENT_STORE).name, table))
+    staged = set(table.file_uris()) - appended
+    with suppress(DeltaError):  # The log no longer goes back so far, so any may be.
         table.load_as_version(version)
-        files -= set(table.file_uris())
-    parts = ds.dataset(sorted(files), STORED_SCHEMA).to_batches(columns=["timestamp"])
+        staged -= set(table.file_uris())
+    parts = chain(
+        ds.dataset(sorted(appended), STORED_SCHEMA).to_batches(["timestamp"], pc.field("arrival") > version),
+        ds.dataset(sorted(staged), STORED_SCHEMA).to_batches(["timestamp"]),
+    )
     return min((pc.min(part["timestamp"]).as_py() for part in parts if len(part)), default=None)
 
 
@@ -153,6 +159,7 @@ class Writer:
 
         once = CommitProperties(max_commit_retries=0)
         self._table.create_write_transaction(list(actions), "append", self._table.schema(), commit_properties=once)
+        flush_commit(self.version + 1)
 
 
 class Staging(ExitStack):
@@ -182,17 +189,9 @@ class Staging(ExitStack):
         self._folder.mkdir(exist_ok=True)
         self._path = self._folder / f"{len(self.files)}.parquet"
         self.files[self._path], self._room = 0, _FILE_EVENTS
-        self.callback(_flush, self._path, self._folder)
+        self.callback(flush, self._folder)
+        self.callback(flush, self._path)
         self._parquet = self.enter_context(pq.ParquetWriter(self._path, STORED_SCHEMA, store_schema=False))
-
-
-def _flush(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _now() -> int:

@@ -43,7 +43,7 @@ def imports(request: HttpRequest) -> HttpResponse:
 @require_POST
 @analyst_required
 def receive(request: HttpRequest) -> HttpResponse:
-    upload = Upload(owner=signed_in(request))
+    upload = Upload(owner=signed_in(request), names=[])
     try:
         if int(request.META.get("CONTENT_LENGTH") or 0) > receiving.UPLOAD_BYTES:
             raise InputError(receiving.TOO_LARGE)
