@@ -1,5 +1,6 @@
 """CSV as people save it: any usual separator, decimal commas, empty rows, a title above the header."""
 
+import codecs
 import csv
 import io
 from collections.abc import Collection, Iterator, Sequence
@@ -30,10 +31,11 @@ class _Header(NamedTuple):
 
 def _find_header(head: bytes, known: Collection[str]) -> _Header:
     """The row and separator that give most of the known names; failing that, the most cells."""
+    text_so_far = codecs.getincrementaldecoder("utf-8")().decode(head)
     wanted = set(map(column_key, known))
     candidates = []
     for delimiter in ",;\t|":
-        text = io.StringIO(head.decode(errors="surrogateescape"), newline="")
+        text = io.StringIO(text_so_far, newline="")
         with suppress(csv.Error):
             rows = islice(csv.reader(text, delimiter=delimiter, skipinitialspace=True), _TITLE_ROWS)
             for row, names in enumerate(rows, 1):
@@ -43,8 +45,7 @@ def _find_header(head: bytes, known: Collection[str]) -> _Header:
     best = max(candidates, key=lambda header: _likelihood(header, wanted))
     if len(best.names) > limits.COLUMNS:
         raise InputError(f"a table may have at most {limits.COLUMNS:,} columns.")
-    end = len(head.decode(errors="surrogateescape")[: best.end].encode(errors="surrogateescape"))
-    head[:end].decode()  # raises unless it is UTF-8
+    end = len(text_so_far[: best.end].encode())
     return best._replace(end=end)
 
 

@@ -36,7 +36,8 @@ def first_records(source: Source, most: int) -> list[Any]:
     if (at := array_start(source)) is None:
         lines = [line for line in source.head.split(b"\n", most)[:most] if line.strip()]
         return [record for record in map(decoding.parse, lines) if isinstance(record, dict)]
-    text, at, records = source.head[at:].decode(errors="replace"), 0, []
+    text, at = source.head[at:].decode(errors="replace"), 0
+    records: list[Any] = []
     with suppress(ValueError, RecursionError):
         while len(records) < most and (gap := _SEPARATOR.match(text, at)):
             record, at = json.JSONDecoder().raw_decode(text, gap.end())

@@ -54,8 +54,9 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         names = [sheet.name for sheet in sheets if sheet.name.strip().casefold() == wanted.strip().casefold()]
         if not names:
             raise InputError(f"there is no sheet named {wanted!r}. The sheets are: {', '.join(workbook.sheet_names)}.")
-        return workbook.get_sheet_by_name(names[0])
-    shown = (workbook.get_sheet_by_name(sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
+        return workbook.get_sheet_by_name(names[0], load_merged_cells=False)
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    shown = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in visible)
     # A sheet of notes has one column, or one row.
     tables = [sheet for sheet in shown if sheet.height > 1 and sheet.width > 1]
     if len(tables) > 1:

@@ -109,7 +109,10 @@ def _convert_numbers(columns: Columns, mapping: Mapping, faults: Faults) -> None
             _convert(columns, name, faults, scalars.to_number)
             columns[name] = operation(columns[name], amount)
     if mapping.position_base is None and "position" in columns:
-        positions = scalars.to_number(scalars.blank_as_null(columns["position"]))
+        given = scalars.blank_as_null(columns["position"])
+        positions = scalars.to_number(given)
+        if positions.null_count == given.null_count:
+            columns["position"] = positions
         zeros = pc.equal(positions, 0.0).true_count
         if zeros >= max(_FEW_ZEROS, pc.equal(positions, 1.0).true_count / 2):
             raise InputError("many positions are 0. Say where they start with --position-base 0 or 1.")

@@ -89,7 +89,7 @@ def _conventions(named: dict[str, list[str]], values: Any, notes: list[str]) -> 
             changes[f"{field}_base"] = 0
             notes.append(f"Some values of {field} are 0, so it is taken to count from 0.")
     for field, setting in (("dwell_seconds", "dwell_unit"), ("latency_ms", "latency_unit")):
-        name = column_key(named.get(field, [field])[0])
+        name = column_key(named.get(field, [field])[0]).rstrip(")").replace("(", "")
         if name.endswith(("ms", "seconds", "sec", "dwells", "latencys")):
             changes[setting] = "ms" if name.endswith("ms") else "s"
         else:

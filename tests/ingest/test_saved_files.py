@@ -179,6 +179,11 @@ def test_a_click_with_no_search_id_goes_to_its_users_latest_search(write):
     assert (first, second, len({a, b, c})) == (a, b, 3)
 
 
+def test_the_suggested_unit_follows_the_columns_name(write):
+    path = write(f"user_id,timestamp,search_id,doc_id,Dwell (ms)\nu,{AT},s,d,4500\n")
+    assert read(path, "dwell_seconds", preview([path]).mapping) == [4.5]
+
+
 def test_a_mistyped_column_is_named(write):
     with pytest.raises(InputError, match="position from rnak"):
         read(write(timed(AT)), "type", columns={"position": "rnak"})
