@@ -43,7 +43,7 @@ def earlier_phases(latest: Snapshot) -> QuerySet[Snapshot]:
 def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
     # Imported here to keep DuckDB and SciPy out of the web processes.
     from analysis import pipeline
-    from ingest import inbox, rejections, store
+    from ingest import inbox, store
 
     plan, cutoff = job.experiment.analysis_plan(), timezone.now()
     progress(0, "Storing the newest events")
@@ -54,7 +54,7 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
         plan,
         cutoff=None if one_look else cutoff,
         previous=None if one_look else _previous(job.experiment, plan.phase),
-        rejected=rejections.count_between(plan.phase_started_at or plan.started_at, plan.stopped_at),
+        rejected=_rejected_during(plan),
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,
     )
@@ -72,6 +72,14 @@ def _previous(experiment: Experiment, phase: int) -> Result | None:
     for since, until in experiment.undos.values_list("record__version", "version"):
         snapshots = snapshots.exclude(store_version__gte=since, **{"store_version__lt": until} if until else {})
     return last.result() if (last := snapshots.last()) else None
+
+
+def _rejected_during(plan: Plan) -> int:
+    from ingest import rejections
+
+    # The logs of an experiment that ran elsewhere may be imported long after its end.
+    end = None if plan.assigned_elsewhere else plan.stopped_at
+    return rejections.count_between(plan.phase_started_at or plan.started_at, end)
 
 
 def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_version: int | None) -> None:
