@@ -47,7 +47,7 @@ def sweep(monkeypatch):
 
     def run():
         woken = []
-        monkeypatch.setattr(jobs, "wake", lambda task, job: woken.append(job))
+        monkeypatch.setattr(jobs, "wake", lambda task, job: isinstance(job, Refresh) and woken.append(job))
         inbox.drain()
         tasks.sweep()
         for job in woken:
