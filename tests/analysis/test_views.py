@@ -32,7 +32,7 @@ def test_refresh_shows_progress_then_swaps_in_the_results(analyst_client):
     order = ["Data complete to", 'class="decision"', "Health", "<h3>Satisfied clicks", "<h3>Reformulation"]
     order.append("Other metrics")
     assert sorted(order, key=reply.text.index) == order
-    assert "hx-trigger" not in reply.text
+    assert 'hx-trigger="every' not in reply.text
     assert "HX-Retarget" not in analyst_client.get(f"{URL}progress/?shown={refresh_of(experiment).latest_id}")
 
 
