@@ -100,6 +100,7 @@ class Definition(Strict):
     mde: Positive | None = Field(None, description="The smallest effect worth finding, in the primary metric's units.")
     planned_users: int | None = Field(None, ge=MIN_VARIANTS, le=10**10, description="In all variants together.")
     whole_weeks: bool = Field(True, description="Ship only after a whole number of weeks.")
+    pause_on_harm: bool = Field(False, description="Pause it as soon as a result shows harm.")
     started_at: Past | None = Field(None, description="Only for an experiment that is assigned elsewhere.")
     stopped_at: Past | None = None
 
@@ -165,7 +166,7 @@ def _audience_problems(definition: Definition) -> Problems:
     for user, variant in definition.overrides.items():
         if variant not in keys:
             yield "overrides", f"The override for {user} names “{variant}”, which is not one of {', '.join(keys)}."
-    for name in ("layer", "targeting", "overrides"):
+    for name in ("layer", "targeting", "overrides", "pause_on_harm"):
         if getattr(definition, name) and definition.started_at:
             yield name, "An experiment that is assigned elsewhere cannot have this."
         elif getattr(definition, name) and definition.kind == "holdout":

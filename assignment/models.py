@@ -148,6 +148,10 @@ class Experiment(models.Model):
         return not (self.is_holdout or self.assigned_elsewhere)
 
     @property
+    def pause_on_harm(self) -> bool:
+        return self.design["pause_on_harm"]
+
+    @property
     def course(self) -> Course:
         return msgspec.convert(self.history, Course)
 

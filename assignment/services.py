@@ -125,7 +125,7 @@ def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Acto
 def _editable(started: Experiment) -> tuple[str, ...]:
     if not started.is_steerable:
         return ("hypothesis",)
-    steering = allocation.FIELDS if started.status == Status.RUNNING else ()
+    steering = (*allocation.FIELDS, "pause_on_harm") if started.status == Status.RUNNING else ()
     # Without one ranker, the others would meet in different lists.
     frozen = ("variants",) if started.is_interleaving else ()
     return ("hypothesis", "overrides", *(name for name in steering if name not in frozen))
