@@ -48,7 +48,9 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
     plan, cutoff = job.experiment.analysis_plan(), timezone.now()
     progress(0, "Storing the newest events")
     inbox.drain()
-    stored, one_look = store.current(), is_one_look(job.experiment)
+    stored = store.current()
+    # An experiment that was over when it was imported is analysed as its files would be.
+    one_look = Adoption.objects.filter(experiment=job.experiment, one_look=True).exists()
     result = pipeline.analyse_events(
         stored.files if stored else [],
         plan,
@@ -59,11 +61,6 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
         on_progress=progress,
     )
     return partial(_save, job, plan, result, cutoff, stored.version if stored else None)
-
-
-def is_one_look(experiment: Experiment) -> bool:
-    """Whether it was over when it was imported, and so is analysed as a file is."""
-    return Adoption.objects.filter(experiment=experiment, one_look=True).exists()
 
 
 def _previous(experiment: Experiment, phase: int) -> Result | None:

@@ -41,11 +41,29 @@ def _text(label: str, initial: str | None, help_text: str = "", **options: Any) 
     return forms.CharField(label=label, initial=initial or "", required=False, help_text=help_text, **options)
 
 
+class Pairs(forms.CharField):
+    """A map, written as lines of name = value."""
+
+    def __init__(self, label: str, initial: dict[str, str], help_text: str) -> None:
+        text = "\n".join(f"{name} = {value}" for name, value in initial.items())
+        widget = forms.Textarea({"rows": 2})
+        super().__init__(label=label, initial=text, help_text=help_text, required=False, widget=widget)
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return initial.split() != (data or "").split()  # A browser sends its own line ends.
+
+    def clean(self, value: Any) -> dict[str, str]:
+        lines = [line.partition("=") for line in super().clean(value).splitlines() if line.strip()]
+        if not all(sign for _, sign, _ in lines):
+            raise forms.ValidationError("Write each line as name = value.")
+        return {name.strip(): value.strip() for name, _, value in lines}
+
+
 class ReadingForm(forms.Form):
     """Once valid, it has `mapping` and `table`."""
 
     def __init__(self, data: Any, seen: Preview, table: dict[str, Any] | None) -> None:
-        super().__init__(data)
+        super().__init__(data, label_suffix="")
         self.mapping, self.table = seen.mapping, table
         self.columns = list(dict.fromkeys(name for file in seen.files for name in file.columns if name))
         self.groups: dict[str, list[forms.BoundField]] = {}
@@ -84,7 +102,7 @@ class TableForm(ReadingForm):
             "main",
             {
                 "variant": _choice("Variant", names, table["variant"]),
-                "user": _choice("User", {"": "Each row is a user"} | names, table["user"], "A user's rows are summed."),
+                "user": _choice("User", {"": "Each row is a user"} | names, table["user"], "A user’s rows are summed."),
                 "primary": _choice("Primary metric", names, table["primary"], "It decides, and higher is better."),
                 "metrics": _several("Other metrics", self.columns, table["metrics"], "Reported beside it."),
                 "covariates": _several(
@@ -111,29 +129,41 @@ class EventsForm(ReadingForm):
         main.sort(key=lambda name: (*MAIN_FIELDS, name).index(name))
         self._add("main", self._column_fields(main))
         self._add("more", self._column_fields([name for name in self._targets if name not in main]))
+        self._add("shape", self._shape_fields())
         self._add("extra", self._extra_fields())
         self._add("events", {f"event{place}": self._event_field(name) for place, name in enumerate(self._names)})
         self._add("conventions", self._convention_fields())
 
     def _column_fields(self, targets: list[str]) -> dict[str, forms.Field]:
-        names = {name: name for name in self.columns}
         return {
             f"column{self._targets.index(target)}": _choice(
                 target,
-                {"": f"{target} (by name)" if target in names else "–"} | names,
+                {"": target if target in self.columns else "–"}
+                | {name: name for name in self.columns if name != target},
                 " or ".join(self.mapping.paths(target)),
             )
             for target in targets
         }
 
     def _extra_fields(self) -> dict[str, forms.Field]:
-        constants = "\n".join(f"{name} = {value}" for name, value in self.mapping.constants.items())
         used = {*FIELDS, *(path for target in self._targets for path in self.mapping.paths(target))}
         unused = [name for name in self.columns if name not in used and not name.startswith(ATTRIBUTE)]
-        example = "For rows that have none, one a line: experiment = new-ranker"
-        return {"constants": _text("Fixed values", constants, example, widget=forms.Textarea({"rows": 2}))} | (
+        return {
+            "constants": Pairs("Fixed values", self.mapping.constants, "For rows that have none: experiment = ranker"),
+            "files": Pairs("Event types by file name", self.mapping.files, "One a line: orders* = purchase"),
+        } | (
             {"keep": _several("Keep as attributes", unused, [], "Results are broken down by these.")} if unused else {}
         )
+
+    def _shape_fields(self) -> dict[str, forms.Field]:
+        labels = {
+            "click_in_row": "A search’s row also holds its click",
+            "derive_search_ids": "There are no search ids: a click belongs to its user’s latest search",
+        }
+        return {
+            name: forms.BooleanField(label=label, initial=getattr(self.mapping, name), required=False)
+            for name, label in labels.items()
+        }
 
     def _event_field(self, name: str) -> forms.Field:
         kinds = {"": "Keep the name"} | {kind: kind for kind in TYPES} | {_LEAVE_OUT: "Leave these rows out"}
@@ -147,18 +177,12 @@ class EventsForm(ReadingForm):
         return {
             "timezone": _choice("Time zone", zones, mapping.timezone, "Of times that name none."),
             "day_first": _choice("03/04/2026 is", orders, mapping.day_first),
-            "position_base": _choice("The top result’s position", bases, mapping.position_base),
+            "position_base": _choice("The top result’s position", {"": "Not known"} | bases, mapping.position_base),
             "page_base": _choice("The first page’s number", bases, mapping.page_base),
             "dwell_unit": _choice("Dwell is in", units, mapping.dwell_unit),
             "latency_unit": _choice("Latency is in", units, mapping.latency_unit),
             "list_separator": _text("List separator", mapping.list_separator, "Between results.", strip=False),
         }
-
-    def clean_constants(self) -> dict[str, str]:
-        lines = [line.partition("=") for line in self.cleaned_data["constants"].splitlines() if line.strip()]
-        if not all(sign for _, sign, _ in lines):
-            raise forms.ValidationError("Write each line as field = value.")
-        return {name.strip(): value.strip() for name, _, value in lines}
 
     def _changes(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -167,10 +191,11 @@ class EventsForm(ReadingForm):
         return (
             super()._changes()
             | options
-            | {name: int(given[name] or 1) for name in ("position_base", "page_base")}
+            | {name: given[name] for name in ("constants", "files", "click_in_row", "derive_search_ids")}
             | {
                 "columns": self._chosen_columns(),
-                "constants": given["constants"],
+                "position_base": int(given["position_base"]) if given["position_base"] else None,
+                "page_base": int(given["page_base"] or 1),
                 "events": {name: None if kind == _LEAVE_OUT else kind for name, kind in kinds.items() if kind},
                 "day_first": {"True": True, "False": False}.get(given["day_first"]),
                 "list_separator": given["list_separator"] or None,

@@ -29,9 +29,15 @@ if TYPE_CHECKING:
 def run(upload: Upload, progress: jobs.Progress) -> jobs.Commit:
     try:
         if upload.stage == Upload.Stage.PREVIEW:
-            survey = _survey_table(upload) if upload.table is not None else _survey_events(upload, progress)
+            survey = (
+                _survey_table(upload, upload.table) if upload.table is not None else _survey_events(upload, progress)
+            )
             return partial(_update, upload, survey_json=msgspec.json.encode(survey).decode())
-        return _analyse_table(upload, progress) if upload.table is not None else _import_events(upload, progress)
+        return (
+            _analyse_table(upload, upload.table, progress)
+            if upload.table is not None
+            else _import_events(upload, progress)
+        )
     except InputError as error:
         problem = upload.without_paths(str(error)).replace("\0", "\ufffd")
         return partial(_update, upload, stage=Upload.Stage.PREVIEW, problem=problem)
@@ -60,14 +66,14 @@ def _until_changed(upload: Upload, progress: jobs.Progress) -> Callable[[float],
     return report
 
 
-def _survey_table(upload: Upload) -> Survey:
-    if not (upload.table["variant"] and upload.table["primary"]):
+def _survey_table(upload: Upload, table: dict[str, Any]) -> Survey:
+    if not (table["variant"] and table["primary"]):
         raise InputError("Choose the variant column and the primary metric.")
     found, rows = Found(upload.names[0].split(".")[0]), 0
     for path in upload.paths:
-        table = read_table(path, text=[upload.table["variant"]], numbers=[], mapping=upload.mapping)
-        add_names(found.variants, table.column(0))
-        rows += len(table)
+        variants = read_table(path, text=[table["variant"]], numbers=[], mapping=upload.mapping)
+        add_names(found.variants, variants.column(0))
+        rows += len(variants)
     return Survey({found.key: found}, rows)
 
 
@@ -92,7 +98,7 @@ def _finish_events(upload: Upload, record: Import, repeat: bool) -> None:
     _finish(upload, record=record, repeat=repeat)
 
 
-def _analyse_table(upload: Upload, progress: jobs.Progress) -> jobs.Commit:
+def _analyse_table(upload: Upload, table: dict[str, Any], progress: jobs.Progress) -> jobs.Commit:
     # Imported here to keep DuckDB and SciPy out of the web processes.
     from analysis.files.tables import Columns, analyse_table
 
@@ -100,7 +106,7 @@ def _analyse_table(upload: Upload, progress: jobs.Progress) -> jobs.Commit:
     files = [FileImport(str(path), importing.digest(path, upload.mapping), is_table=True) for path in upload.paths]
     if earlier := _same_table(upload, files):
         return partial(_finish, upload, record=earlier.record, repeat=True)
-    table, (definition,) = upload.table, upload.definitions
+    (definition,) = upload.definitions
     metrics = [table["primary"], *table["metrics"], *table.get("ratios", [])]
     columns = Columns(
         variant=table["variant"], user=table["user"] or None, metrics=metrics, covariates=table.get("covariates", [])
@@ -112,7 +118,7 @@ def _analyse_table(upload: Upload, progress: jobs.Progress) -> jobs.Commit:
 
 def _same_table(upload: Upload, files: list[FileImport]) -> Upload | None:
     def question(each: Upload, its_files: list[FileImport]) -> object:
-        chosen = {name: value for name, value in each.table.items() if value}
+        chosen = {name: value for name, value in (each.table or {}).items() if value}
         return sorted(file.batch for file in its_files), chosen, each.definitions[0]["variants"], each.mapping_json
 
     done = Upload.objects.exclude(result_json="").defer("result_json").select_related("record")

@@ -25,7 +25,7 @@ def press(client, url, action, changes=None):
     shown, changes = client.get(url).context, dict(changes or {})
     fields = [field for form in [shown["form"], *shown["confirmation"].forms] for field in form]
     data = {field.html_name: changes.pop(field.label, field.value()) for field in fields}
-    data = {name: value for name, value in data.items() if value is not None}
+    data = {name: value for name, value in data.items() if value is not None and value is not False}
     response = client.post(url, data | changes | {"action": action, "shown": shown["upload"].asked})
     work()
     return response

@@ -42,6 +42,6 @@ def test_a_frozen_result_loses_the_events_and_an_untouched_one_is_left_alone(api
     api("admin").post(f"/api/v1/imports/{record.pk}/undo")
     work()
     # Of the odd users, 7 are multiples of three. The import gave a click to 7 more of the 20; user 41 came later.
-    assert frozen.metrics[0].treatment == pytest.approx(14 / 20)
-    assert refresh_of(experiment).latest.result().metrics[0].treatment == pytest.approx(7 / 21)
+    assert frozen.metrics[0].value == pytest.approx(14 / 20)
+    assert refresh_of(experiment).latest.result().metrics[0].value == pytest.approx(7 / 21)
     assert (refresh_of(other).latest, store.files_in(record.folder)) == (untouched, [])
