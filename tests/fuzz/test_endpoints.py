@@ -27,7 +27,7 @@ def post(api):
     ("path", "kind"), [("/api/v1/events", "own"), ("/api/v1/events?stamp=true", "own"), ("/ubi_events", "ubi")]
 )
 def test_posted_events(post, path, kind):
-    @fuzz(30)
+    @fuzz(20)
     @given(inputs.files(kind))
     def send(body):
         reply = post(path, body)

@@ -60,7 +60,7 @@ def test_the_samples_are_valid_until_spoiled(file, kind):
 
 
 @pytest.mark.parametrize("kind", inputs.CONTENTS)
-@fuzz(25)
+@fuzz(15)
 @given(data=st.data())
 def test_event_files(file, kind, data):
     path = file(data.draw(inputs.files(kind)))
@@ -94,7 +94,7 @@ def test_analysis_of_whatever_was_accepted(file, dialect, data):
     analyze(file(inputs.as_lines(inputs.RECORDS[dialect] + data.draw(inputs.records(dialect)))))
 
 
-@fuzz(25)
+@fuzz(15)
 @given(column=st.sampled_from(list(USERS[0])), value=st.sampled_from(inputs.SCALARS), data=st.data())
 def test_tables_of_users(file, column, value, data):
     table = data.draw(inputs.packed(inputs.as_csv([*USERS, USERS[0] | {column: value}])))

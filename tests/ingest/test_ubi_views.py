@@ -33,7 +33,7 @@ def test_a_query_and_its_click_reach_the_store(base):
         assert (reply.status_code, reply.json()) == (202, {"accepted": 1, "rejected": [], "skipped": {}})
         assert reply["Access-Control-Allow-Origin"] == "*"
     inbox.drain()
-    search, click = stored()
+    search, click = sorted(stored(), key=lambda event: event["timestamp"])
     assert (search["type"], search["user_id"], search["experiment"], search["variant"]) == (
         "search",
         "u1",
