@@ -1,12 +1,10 @@
 """Asking for a snapshot's per-user sums, writing them in a worker, and removing them when they expire."""
 
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import cast
 from uuid import uuid4
 
-import msgspec
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -15,9 +13,8 @@ from django.utils import timezone
 from accounts import audit
 from analysis import jobs
 from analysis.exports.formats import Format
+from analysis.exports.inputs import inputs_of
 from analysis.models import Export, Snapshot
-from assignment.plan import Plan
-from ingest.errors import InputError
 
 TASK = "analysis.tasks.export_users"
 KEPT_FOR = timedelta(hours=24)
@@ -43,13 +40,12 @@ def make_export(job: Export, progress: jobs.Progress) -> jobs.Commit:
     # Imported here to keep DuckDB and SciPy out of the web processes.
     from analysis.exports.users import write_user_sums
 
-    snapshot, format = job.snapshot, cast(Format, job.format)
-    plan, files = msgspec.json.decode(snapshot.plan_json, type=Plan), _files_of(snapshot)
+    files, plan, cutoff = inputs_of(job.snapshot)
     job.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # A worker that has lost the job may still be writing, so each try has a file of its own.
     draft = job.path.with_suffix(f".{uuid4().hex}")
     try:
-        write_user_sums(files, plan, draft, format, progress, snapshot.cutoff, settings.SCRATCH_DIR)
+        write_user_sums(files, plan, draft, cast(Format, job.format), progress, cutoff, settings.SCRATCH_DIR)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
@@ -59,19 +55,6 @@ def make_export(job: Export, progress: jobs.Progress) -> jobs.Commit:
         Export.objects.filter(pk=job.pk).update(size=size, expires_at=timezone.now() + KEPT_FOR)
 
     return publish
-
-
-def _files_of(snapshot: Snapshot) -> list[str]:
-    from deltalake import DeltaTable
-    from deltalake.exceptions import DeltaError
-
-    if snapshot.store_version is None:
-        return []
-    with suppress(DeltaError):
-        files = DeltaTable(settings.EVENT_STORE, version=snapshot.store_version).file_uris()
-        if all(Path(file).exists() for file in files):
-            return files
-    raise InputError("The store no longer has the events as this result saw them. Refresh it, then export again.")
 
 
 def remove_expired() -> None:

@@ -43,6 +43,17 @@ def test_an_export_is_of_its_snapshot_whatever_came_later(api, snapshot):
     assert AuditEntry.objects.get(action="export.request").actor == "key:admin"
 
 
+def test_a_frozen_result_exports_the_sums_that_it_was_frozen_on(api):
+    experiment = started(planned_users=40, whole_weeks=False)
+    send()
+    assert refreshed(experiment).latest.result().monitoring.ended_at
+    send(range(100, 120), when=ago(days=1))
+    result = refreshed(experiment).latest.result()
+    assert (result.users["bm25"], result.metrics[0].count) == (30, 20)
+    tasks.export_users(api("admin").post(f"{URL}/exports").json()["id"])
+    assert pd.read_csv(Export.objects.get().path)["satisfied_click_rate.denominator"].sum() == 40
+
+
 def test_an_analyst_prepares_and_downloads_a_file_until_it_expires(analyst_client, snapshot):
     state = f"/snapshots/{snapshot.pk}/users/csv/"
     assert state in analyst_client.get("/experiments/ranker/results/").text
