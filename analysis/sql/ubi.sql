@@ -3,7 +3,9 @@
 
 CREATE TABLE ubi_documents AS
 SELECT
-    * REPLACE (list_filter(attributes, lambda entry: entry.key <> 'ordinal') AS attributes, CAST(NULL AS TEXT) AS method),
+    * REPLACE (
+        list_filter(attributes, lambda entry: entry.key <> 'ordinal') AS attributes, CAST(NULL AS VARCHAR) AS method
+    ),
     coalesce(list_filter(attributes, lambda entry: entry.key = 'application')[1].value, '') AS application,
     TRY_CAST(list_filter(attributes, lambda entry: entry.key = 'ordinal')[1].value AS INTEGER) AS ordinal
 FROM unlinked_events WHERE method = 'ubi';

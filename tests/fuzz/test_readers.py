@@ -16,6 +16,9 @@ from tests.fuzz import inputs
 from tests.fuzz.inputs import fuzz
 from tiebreak.cli import main
 
+# An exception inside a callback of Arrow's is printed, not raised.
+pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+
 USERS = [{"user": f"u{n}", "arm": "ab"[n % 2], "clicks": n % 3, "searches": n + 1.5} for n in range(6)]
 MAPPING = {
     "columns": {"user_id": ["who.id", "user_id"], "attributes.land": "attributes.country"},
