@@ -1,11 +1,14 @@
 """What makes an experiment's definition valid. The API and the form both go through `validate`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
+from django.core.exceptions import ValidationError
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from accounts.models import User
 from assignment import plan, triggers
 from assignment.allocation import buckets, targeting
 from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
@@ -17,10 +20,18 @@ from tiebreak_sdk.merging import Method
 MIN_VARIANTS, MAX_VARIANTS = 2, 20
 MAX_GUARDRAILS = 50
 MAX_OVERRIDES = 1000
+MAX_TAGS = 20
 NO_BUCKETS = f"This variant would get none of the {BUCKETS:,} buckets. Raise its weight or the traffic."
 CLOCK_SKEW = timedelta(minutes=5)
 _SIZE_MESSAGES = {"variants": f"An experiment needs {MIN_VARIANTS} to {MAX_VARIANTS} variants."}
 _DAY = 86_400
+# While the first is wrong, nothing can be said of the paths that the pattern matches.
+_DEPENDENT = {
+    "variants": r"overrides|interleaving\.method|variants(\.\d+\.weight)?",
+    "primary_metric": "mde",
+    "started_at": r"stopped_at|variants\.\d+\.weight",
+    "kind": ".*",
+}
 _DEFAULTS = plan.Thresholds()
 
 
@@ -33,6 +44,13 @@ def _past(moment: datetime) -> datetime:
     return moment.astimezone(UTC)
 
 
+def _tidy_tags(tags: list[str]) -> list[str]:
+    if any("," in tag for tag in tags):
+        raise ValueError("A tag cannot hold a comma.")
+    return sorted({" ".join(tag.lower().split()) for tag in tags})
+
+
+Tags = Annotated[list[Name], Field(max_length=MAX_TAGS), AfterValidator(_tidy_tags)]
 Past = Annotated[datetime, AfterValidator(_past)]
 Targeting = Annotated[dict[str, Any] | None, Storable, AfterValidator(targeting.checked)]
 UserId = Annotated[str, StringConstraints(min_length=1, max_length=1000), Storable]
@@ -78,6 +96,8 @@ class Definition(Strict):
         "ab", description="A holdout's first variant is the group held out."
     )
     hypothesis: Annotated[str, StringConstraints(max_length=10_000), Storable] = ""
+    owner: Annotated[str, Storable] | None = Field(None, description="A user name. By default, whoever creates it.")
+    tags: Tags = Field([], description="To find it by. They are kept in lower case.")
     variants: list[Variant] = Field(
         min_length=MIN_VARIANTS,
         max_length=MAX_VARIANTS,
@@ -131,18 +151,50 @@ class Definition(Strict):
 
 def validate(raw: object, metrics: Mapping[str, Metric] | None = None) -> Definition:
     """Raises a ValidationError whose keys are paths. It may use these `metrics`, or else those now on offer."""
-    definition = parse(Definition, raw, _SIZE_MESSAGES)
-    metrics = metrics or catalogue(metric_keys(definition.model_dump()))
-    refuse(
-        _variant_problems(definition),
-        _audience_problems(definition),
-        _holdout_problems(definition),
-        _interleaving_problems(definition),
-        metric_problems(definition, metrics),
-        _trigger_problems(definition),
-        _date_problems(definition),
-    )
+    try:
+        definition = parse(Definition, raw, _SIZE_MESSAGES)
+    except ValidationError as error:
+        raise ValidationError(_further_problems(raw, error.message_dict, metrics) | error.message_dict) from None
+    refuse(_problems(definition, metrics))
     return definition
+
+
+def _problems(definition: Definition, metrics: Mapping[str, Metric] | None) -> Problems:
+    if definition.owner and not User.objects.filter(username=definition.owner).exists():
+        yield "owner", f"There is no user “{definition.owner}”."
+    yield from _variant_problems(definition)
+    yield from _audience_problems(definition)
+    yield from _holdout_problems(definition)
+    yield from _interleaving_problems(definition)
+    yield from metric_problems(definition, metrics or catalogue(metric_keys(definition.model_dump())))
+    yield from _trigger_problems(definition)
+    yield from _date_problems(definition)
+
+
+def _further_problems(raw: object, wrong: Mapping[str, Any], metrics: Mapping[str, Metric] | None) -> dict[str, Any]:
+    """What else is amiss once the `wrong` paths are set aside, so that one reply can name every fault."""
+    if not isinstance(raw, dict):
+        return {}
+    try:
+        rest = parse(Definition, _without(raw, [path.split(".") for path in wrong]))
+    except ValidationError:
+        return {}
+    unsure = [pattern for name, pattern in _DEPENDENT.items() if any(path.split(".")[0] == name for path in wrong)]
+    return {path: text for path, text in _problems(rest, metrics) if not any(re.fullmatch(p, path) for p in unsure)}
+
+
+def _without(raw: dict[str, Any], paths: list[list[str]]) -> dict[str, Any]:
+    """With defaults or stand-ins at these paths."""
+    rest = {name: list(value) if isinstance(value, list) else value for name, value in raw.items()}
+    for path in paths:
+        match path:
+            case ["variants" | "guardrails" as name, row, "key" | "weight" | "params" | "margin" as cell] if (
+                name in rest and (name == "guardrails") == (cell == "margin")
+            ):
+                rest[name][int(row)] = rest[name][int(row)] | {cell: {"key": f"#{row}", "params": {}}.get(cell, 0.5)}
+            case [name, *_]:
+                rest.pop(name, None)
+    return {"key": "key", "variants": [{"key": key, "weight": 1} for key in "ab"]} | rest
 
 
 def _repeats(names: Sequence[str]) -> list[int]:

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable
+from copy import copy
 from typing import Any, TypeVar
 
 from django import forms
 from django.core.exceptions import ValidationError
 
-from assignment.writes import Conflict
+from assignment.writes import Conflict, Stale
 
 T = TypeVar("T")
 
@@ -66,8 +67,11 @@ class DefinitionForm(forms.Form):
         except ValidationError as error:
             self.show(error)
         except Conflict as conflict:
-            self.add_error(None, str(conflict))
+            self.show_conflict(conflict)
         return None
+
+    def show_conflict(self, conflict: Conflict) -> None:
+        self.add_error(None, str(conflict))
 
     def definition(self) -> dict[str, Any]:
         self.is_valid()
@@ -87,3 +91,22 @@ class DefinitionForm(forms.Form):
 
     def _locate(self, path: str) -> tuple[forms.Form, str]:
         return self, path
+
+
+class EditForm(DefinitionForm):
+    """Carries the revision that it was opened at. Render that, and its errors, with assignment/form_head.html."""
+
+    revision = forms.IntegerField(required=False, min_value=0, widget=forms.HiddenInput)
+    stale: Stale | None = None
+
+    @property
+    def seen(self) -> int | None:
+        self.is_valid()
+        return self.cleaned_data.get("revision")
+
+    def show_conflict(self, conflict: Conflict) -> None:
+        super().show_conflict(conflict)
+        if isinstance(conflict, Stale):
+            # The form now shows the other edits, so saving it again is a choice.
+            self.stale, self.data = conflict, copy(self.data)
+            self.data["revision"] = str(conflict.revision)  # type: ignore[index]

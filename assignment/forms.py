@@ -5,11 +5,13 @@ from typing import Any
 
 import msgspec
 from django import forms
+from django.db.models import Q
 from django.http import QueryDict
 
+from accounts.models import User
 from assignment import plan
 from assignment.definition import MAX_GUARDRAILS, MAX_VARIANTS
-from assignment.fields import DefinitionForm, JsonField, NumberField, choice, given, moment, text
+from assignment.fields import EditForm, JsonField, NumberField, choice, given, moment, text
 from assignment.metrics import DEFAULT_GUARDRAILS, DEFAULT_PRIMARY
 from assignment.models import Layer, catalogue, metric_keys
 from assignment.rows import ConditionRows, Row, Rows, TargetingRows, condition_initial, targeting_initial
@@ -78,15 +80,43 @@ RankerRows: Any = forms.formset_factory(RankerRow, Rows, extra=0, max_num=MAX_VA
 GuardrailRows: Any = forms.formset_factory(GuardrailRow, Rows, extra=0, max_num=MAX_GUARDRAILS)
 
 
-class HypothesisForm(DefinitionForm):
+class NotesForm(EditForm):
+    """What can be edited at any time."""
+
     hypothesis = forms.CharField(
         required=False,
         help_text="What you changed, and what you expect it to do. You can edit this at any time.",
         widget=forms.Textarea({"rows": 3}),
     )
+    owner = choice("Owner", [], "Who to ask about it.")
+    tags = text("Tags", "With commas between them.", placeholder="ranking, mobile", autocomplete="off")
+    pause_on_harm = forms.BooleanField(
+        label="Pause by itself on harm",
+        help_text="If a result shows harm, everyone gets the default until someone resumes it.",
+        required=False,
+    )
+
+    def __init__(self, data: QueryDict | None, definition: dict[str, Any], can_pause: bool = True) -> None:
+        super().__init__(data, initial=definition | {"tags": ", ".join(definition.get("tags", []))}, label_suffix="")
+        users = User.objects.filter(Q(is_active=True) | Q(username=definition.get("owner"))).order_by("username")
+        self.fields["owner"].widget.choices = [("", "Nobody"), *users.values_list("username", "username")]
+        if not can_pause:
+            del self.fields["pause_on_harm"]
+
+    def definition(self) -> dict[str, Any]:
+        typed = super().definition()
+        return {
+            "hypothesis": typed.get("hypothesis", "").replace("\r\n", "\n"),
+            "owner": typed.get("owner") or None,
+            "tags": [tag for tag in typed.get("tags", "").split(",") if tag.strip()],
+            **({"pause_on_harm": typed["pause_on_harm"]} if "pause_on_harm" in self.fields else {}),
+        }
+
+    def _locate(self, path: str) -> tuple[forms.Form, str]:
+        return self, path.partition(".")[0]
 
 
-class ExperimentForm(HypothesisForm):
+class ExperimentForm(NotesForm):
     key = text("Key", "The name that your code and your events use.", placeholder="ranker-v2", autocomplete="off")
     kind = forms.CharField(required=False, widget=forms.HiddenInput)
     interleaving_method = choice(
@@ -133,7 +163,7 @@ class ExperimentForm(HypothesisForm):
     targeting = forms.CharField(required=False)
 
     def __init__(self, data: QueryDict | None, definition: dict[str, Any]) -> None:
-        super().__init__(data, initial=_initial(definition), label_suffix="")
+        super().__init__(data, _initial(definition))
         for name, (label, help_text) in THRESHOLDS.items():
             self.fields[f"thresholds_{name}"] = NumberField(label, help_text, f"{_DEFAULT_THRESHOLDS[name]:.4g}")
         variants = [variant | {"params": _params_text(variant.get("params"))} for variant in definition["variants"]]
@@ -181,9 +211,10 @@ class ExperimentForm(HypothesisForm):
         )
 
     def definition(self) -> dict[str, Any]:
-        typed = super().definition()
+        notes, typed = super().definition(), self.cleaned_data
         return {
-            **{name: typed.get(name, "") for name in ("key", "hypothesis", "traffic")},
+            **notes,
+            **{name: typed.get(name, "") for name in ("key", "traffic")},
             **{name: typed.get(name) or None for name in ("layer", "planned_users", "started_at", "stopped_at")},
             "whole_weeks": typed["whole_weeks"],
             "variants": [given(row.cleaned_data) for row in self.variant_rows.filled()],
@@ -223,8 +254,8 @@ class ExperimentForm(HypothesisForm):
                 return self.variant_rows.filled()[int(index)], name
             case ["guardrails", index, name, *_]:
                 return self.guardrail_rows.filled()[int(index)], name
-            case ["extra_metrics", *_]:
-                return self, "extra_metrics"
+            case ["extra_metrics" | "tags" as name, *_]:
+                return self, name
             case parts:
                 return self, "_".join(parts[:2])
 

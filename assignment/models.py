@@ -67,6 +67,9 @@ class Experiment(models.Model):
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.AB)
     hypothesis = models.TextField(blank=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    tags = models.JSONField(default=list)
+    # Every write adds one, so a writer can tell whether it saw the latest.
+    revision = models.PositiveIntegerField(default=1)
     status = models.CharField(max_length=16, choices=Status, default=Status.DRAFT)
     # The parts of the validated definition that have no column: variants, traffic, metrics, trigger, thresholds.
     design = models.JSONField()
@@ -89,6 +92,7 @@ class Experiment(models.Model):
     # JSON as text, since PostgreSQL's jsonb reorders keys and the first key of the split is the control.
     frozen_plan = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+    # Not moved by a new owner or tags, which no result depends on.
     updated_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, blank=True)
     stopped_at = models.DateTimeField(null=True, blank=True)
@@ -177,7 +181,8 @@ class Experiment(models.Model):
         dates = {"started_at": self.started_at, "stopped_at": self.stopped_at} if self.assigned_elsewhere else {}
         layer = self.layer.key if self.layer else None
         columns = {"key": self.key, "kind": str(self.kind), "hypothesis": self.hypothesis, "layer": layer}
-        return columns | self.design | dates
+        filing = {"owner": self.owner.get_username() if self.owner else None, "tags": self.tags}
+        return columns | filing | self.design | dates
 
     def analysis_plan(self) -> Plan:
         """The plan as frozen at the start, with the allocation's course since. For a draft, the plan it would get."""
@@ -199,6 +204,40 @@ class Experiment(models.Model):
         plan = msgspec.convert({**self.design, "experiment": self.key, "split": self.split()}, Plan)
         metrics = catalogue(metric_keys(self.design), archived=True)
         return msgspec.structs.replace(plan, metrics=tuple(metrics.values()))
+
+
+class Change(models.Model):
+    """What one write did to an experiment. Unlike the audit trail, it follows a draft that is renamed."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="changes")
+    revision = models.PositiveIntegerField()
+    action = models.CharField(max_length=20)
+    # The old and the new value of each field that changed.
+    fields = models.JSONField(default=dict)
+    author = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["revision"]
+        constraints = [models.UniqueConstraint(name="one_change_a_revision", fields=["experiment", "revision"])]
+
+    def __str__(self) -> str:
+        return f"{self.author}: {self.action}"
+
+
+class Comment(models.Model):
+    """Written only through `assignment.comments`."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    author = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["at", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.author}: {self.text[:50]}"
 
 
 class CustomMetric(models.Model):

@@ -1,4 +1,4 @@
-"""The experiments that are made from an interleaving experiment: its A/A run, and the A/B test of its winner."""
+"""Experiments that are made from another: a clone, an A/A run, and the A/B test of an interleaving winner."""
 
 from itertools import count
 from typing import Any
@@ -13,6 +13,20 @@ from assignment.writes import Conflict, take_turn
 
 # The percentage of a running experiment's users that its A/A run borrows.
 BORROWED = 10
+
+
+def cloned_definition(experiment: Experiment) -> dict[str, Any]:
+    """Its plan under a free key. Overrides stay behind, since they would act at once, even in a draft."""
+    own = ("owner", "overrides", "started_at", "stopped_at")
+    kept = {name: value for name, value in experiment.definition().items() if name not in own}
+    return kept | {"key": _free_key(experiment, "copy")}
+
+
+@transaction.atomic
+def clone_experiment(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
+    """A draft with a seed of its own, so its users are divided afresh."""
+    take_turn()
+    return create_experiment(cloned_definition(experiment) | changes, actor)
 
 
 @transaction.atomic
@@ -62,7 +76,11 @@ def _require_comparison(experiment: Experiment) -> None:
 
 
 def _inherited(experiment: Experiment, suffix: str) -> dict[str, Any]:
-    stem, definition = f"{experiment.key[:90]}-{suffix}", experiment.definition()
+    definition, names = experiment.definition(), ("tags", "traffic", "layer", "targeting", "thresholds")
+    return {"key": _free_key(experiment, suffix)} | {name: definition[name] for name in names}
+
+
+def _free_key(experiment: Experiment, suffix: str) -> str:
+    stem = f"{experiment.key[:90]}-{suffix}"
     keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    key = next(key for key in keys if not Experiment.objects.filter(key=key).exists())
-    return {"key": key} | {name: definition[name] for name in ("traffic", "layer", "targeting", "thresholds")}
+    return next(key for key in keys if not Experiment.objects.filter(key=key).exists())

@@ -18,7 +18,8 @@ from assignment.models import Experiment, Kind, Layer, Status, catalogue, new_se
 from assignment.plan import Plan
 from assignment.writes import Conflict, record, require, take_turn, unique_key, write
 
-_COLUMNS = {"key", "kind", "hypothesis", "layer", "started_at", "stopped_at"}
+_COLUMNS = {"key", "kind", "hypothesis", "owner", "tags", "layer", "started_at", "stopped_at"}
+_NOTES = ("hypothesis", "owner", "tags")
 
 
 @transaction.atomic
@@ -27,10 +28,9 @@ def create_experiment(
 ) -> Experiment:
     """A draft or, with `started_at`, an experiment that is assigned elsewhere and has run since then."""
     take_turn()
-    valid = validate(definition)
+    valid = check({"owner": actor.username if isinstance(actor, User) else None} | definition)
     with unique_key("experiment"):
         experiment = Experiment.objects.create(
-            owner=actor if isinstance(actor, User) else None,
             seed=seed or new_seed(),
             follows=follows,
             **_columns(valid, Course()),
@@ -46,7 +46,7 @@ def update_experiment(experiment: Experiment, changes: dict[str, Any], actor: Ac
     take_turn()
     if not experiment.is_draft:
         return _update_started(experiment, changes, actor)
-    valid = validate(experiment.definition() | changes)
+    valid = check(experiment.definition() | changes, experiment)
     with unique_key("experiment"):
         write(experiment, "update", actor, **_columns(valid, experiment.course))
     _adopt_dates(experiment, valid, actor)
@@ -67,7 +67,7 @@ def start_experiment(experiment: Experiment, actor: Actor, at: datetime | None =
         actor,
         status=Status.RUNNING,
         started_at=at or timezone.now(),
-        frozen_plan=msgspec.json.encode(_startable_plan(experiment)).decode(),
+        frozen_plan=msgspec.json.encode(startable_plan(experiment)).decode(),
         layer_ranges=layers.claim(experiment, experiment.design["traffic"]),
         holdout=None if experiment.assigned_elsewhere else holdout,
     )
@@ -92,6 +92,17 @@ def delete_experiment(experiment: Experiment, actor: Actor) -> None:
     experiment.delete()
 
 
+def check(definition: dict[str, Any], replacing: Experiment | None = None) -> Definition:
+    """Validates it, and names a key that is taken together with the other faults."""
+    try:
+        return validate(definition)
+    except ValidationError as error:
+        others = Experiment.objects.exclude(pk=replacing.pk) if replacing else Experiment.objects.all()
+        if "key" not in error.message_dict and others.filter(key=str(definition["key"]).strip()).exists():
+            raise ValidationError(error.message_dict | {"key": ["Another experiment has this key."]}) from None
+        raise
+
+
 def running_holdout() -> Experiment | None:
     return Experiment.objects.filter(kind=Kind.HOLDOUT, status=Status.RUNNING).first()
 
@@ -103,7 +114,7 @@ def _end_aa_run(experiment: Experiment, actor: Actor) -> None:
 
 
 def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
-    editable, current = _editable(experiment), experiment.definition()
+    editable, current = editable_fields(experiment), experiment.definition()
     dropping: list[str] = []
     if "variants" in changes and "variants" in editable:
         variants, dropping = allocation.read_weights(experiment, changes["variants"])
@@ -119,19 +130,19 @@ def _update_started(experiment: Experiment, changes: dict[str, Any], actor: Acto
         # Not after the stop, when it would let someone pick users out of a finished result.
         columns["course"] = columns["course"].excluding(valid.overrides)
     design = valid.model_dump(exclude=_COLUMNS)
-    return write(experiment, action, actor, hypothesis=valid.hypothesis, design=design, **columns)
+    return write(experiment, action, actor, design=design, **_notes(valid), **columns)
 
 
-def _editable(started: Experiment) -> tuple[str, ...]:
+def editable_fields(started: Experiment) -> tuple[str, ...]:
     if not started.is_steerable:
-        return ("hypothesis",)
+        return _NOTES
     steering = (*allocation.FIELDS, "pause_on_harm") if started.status == Status.RUNNING else ()
     # Without one ranker, the others would meet in different lists.
     frozen = ("variants",) if started.is_interleaving else ()
-    return ("hypothesis", "overrides", *(name for name in steering if name not in frozen))
+    return (*_NOTES, "overrides", *(name for name in steering if name not in frozen))
 
 
-def _startable_plan(draft: Experiment) -> Plan:
+def startable_plan(draft: Experiment) -> Plan:
     """An analyst's metric may have been edited or archived since the draft was saved."""
     plan, offered = draft.analysis_plan(), catalogue()
     metrics = {metric.key: metric for metric in plan.metrics if metric.key in offered}
@@ -140,11 +151,16 @@ def _startable_plan(draft: Experiment) -> Plan:
     return plan
 
 
+def _notes(definition: Definition) -> dict[str, Any]:
+    owner = User.objects.get(username=definition.owner) if definition.owner else None
+    return {"hypothesis": definition.hypothesis, "owner": owner, "tags": definition.tags}
+
+
 def _columns(definition: Definition, course: Course) -> dict[str, Any]:
     return {
         "key": definition.key,
         "kind": definition.kind,
-        "hypothesis": definition.hypothesis,
+        **_notes(definition),
         "layer": Layer.objects.get(key=definition.layer) if definition.layer else None,
         "design": definition.model_dump(exclude=_COLUMNS),
         "slots": definition.slots,

@@ -10,6 +10,7 @@ urlpatterns = [
     path("new/", views.create, name="create"),
     path("experiments/<str:key>/", views.detail, name="detail"),
     path("experiments/<str:key>/edit/", views.edit, name="edit"),
+    path("experiments/<str:key>/clone/", views.create, name="clone"),
     path("experiments/<str:key>/start/", views.start, name="start"),
     path("experiments/<str:key>/stop/", views.stop, name="stop"),
     path("experiments/<str:key>/delete/", views.delete, name="delete"),

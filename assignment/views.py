@@ -13,12 +13,12 @@ from accounts.audit import Actor
 from accounts.permissions import analyst_required
 from assignment import sequels, services
 from assignment.allocation.pictures import allocation_summary
-from assignment.definition import validate
-from assignment.forms import NEW, NEW_INTERLEAVING, ExperimentForm, HypothesisForm
+from assignment.fields import EditForm
+from assignment.forms import NEW, NEW_INTERLEAVING, ExperimentForm, NotesForm
 from assignment.models import Experiment, Status
 from assignment.summary import plan_summary
 from assignment.triggers import QUERY_FIELDS
-from assignment.writes import Conflict, require
+from assignment.writes import Conflict, require, require_unchanged
 
 PAGE_SIZE = 50
 
@@ -41,35 +41,44 @@ def detail(request: HttpRequest, key: str) -> HttpResponse:
 
 
 @analyst_required
-def create(request: Any) -> HttpResponse:
-    form = ExperimentForm(request.POST or None, NEW_INTERLEAVING if request.GET.get("kind") == "interleaving" else NEW)
-    if saved := form.save(lambda definition: services.create_experiment(definition, request.user), validate):
+def create(request: Any, key: str | None = None) -> HttpResponse:
+    """With a key, the form starts as a clone of that experiment."""
+    source = get_object_or_404(Experiment, key=key) if key else None
+    fresh = NEW_INTERLEAVING if request.GET.get("kind") == "interleaving" else NEW
+    cloned = sequels.cloned_definition(source) if source else {}
+    form = ExperimentForm(request.POST or None, (cloned or fresh) | {"owner": request.user.username})
+    if saved := form.save(
+        lambda typed: services.create_experiment(cloned | typed, request.user),
+        lambda typed: services.check(cloned | typed),
+    ):
         return redirect(saved)
-    return render(request, "assignment/form.html", {"form": form, "query_fields": QUERY_FIELDS})
+    return render(request, "assignment/form.html", {"form": form, "source": source, "query_fields": QUERY_FIELDS})
 
 
 @analyst_required
 def edit(request: Any, key: str) -> HttpResponse:
     experiment = get_object_or_404(Experiment, key=key)
+    shown = experiment.definition() | {"revision": experiment.revision}
     # A whole form that was opened before someone started the experiment is still shown, so that nothing typed is lost.
     if experiment.is_draft or "key" in request.POST:
-        form: HypothesisForm = ExperimentForm(request.POST or None, experiment.definition())
+        form: NotesForm = ExperimentForm(request.POST or None, shown)
         template = "assignment/form.html"
     else:
-        form = HypothesisForm(request.POST or None, initial=experiment.definition(), label_suffix="")
-        template = "assignment/hypothesis.html"
+        form = NotesForm(request.POST or None, shown, "pause_on_harm" in services.editable_fields(experiment))
+        template = "assignment/notes.html"
     if saved := form.save(
-        lambda changes: _save_edit(experiment, changes, request.user),
-        lambda changes: validate(experiment.definition() | changes),
+        lambda changes: _save_edit(experiment, changes, form.seen, request.user),
+        lambda changes: services.check(experiment.definition() | changes, experiment),
     ):
         return redirect(saved)
     return render(request, template, {"form": form, "experiment": experiment, "query_fields": QUERY_FIELDS})
 
 
-def _save_edit(experiment: Experiment, changes: dict[str, Any], actor: Actor) -> Experiment:
+def _save_edit(experiment: Experiment, changes: dict[str, Any], seen: int | None, actor: Actor) -> Experiment:
     if "key" in changes:
         # On a running experiment, its traffic or weights would start a phase with no warning.
         require(experiment, ["draft"], "Only a draft can be edited in full")
+    require_unchanged(experiment, seen, changes)
     return services.update_experiment(experiment, changes, actor)
 
 
@@ -107,6 +116,7 @@ def act(request: HttpRequest, key: str, service: Callable[..., Any], outcome: st
     """Goes on to the experiment that the service returns, which may be a new one."""
     experiment = get_object_or_404(Experiment, key=key)
     try:
+        require_unchanged(experiment, EditForm(request.POST).seen)
         experiment = service(experiment, *arguments, request.user) or experiment
     except Conflict as conflict:
         messages.error(request, str(conflict))

@@ -10,7 +10,7 @@ from accounts.auth import KeyAuth
 from assignment.allocation import buckets, layers, services
 from assignment.allocation.explain import Question, explain
 from assignment.models import Layer
-from assignment.replies import ExperimentOut, describe, find_experiment
+from assignment.replies import ExperimentOut, describe, find_as_seen
 from assignment.schema import Name, Strict, parse, request_body
 
 router = Router(auth=KeyAuth("admin"), tags=["allocation"])
@@ -47,43 +47,45 @@ class ExplainOut(BaseModel):
 @router.post("/experiments/{key}/pause", response=ExperimentOut)
 def pause_experiment(request: Any, key: str) -> dict[str, Any]:
     """Nobody gets a variant until it resumes, and searches meanwhile do not count."""
-    return describe(services.pause(find_experiment(key), request.auth))
+    return describe(services.pause(find_as_seen(request, key), request.auth))
 
 
 @router.post("/experiments/{key}/resume", response=ExperimentOut)
 def resume_experiment(request: Any, key: str) -> dict[str, Any]:
     """Everyone gets the variant that they had."""
-    return describe(services.resume(find_experiment(key), request.auth))
+    return describe(services.resume(find_as_seen(request, key), request.auth))
 
 
 @router.post("/experiments/{key}/drop", response=ExperimentOut, openapi_extra=request_body(Choice))
 def drop_variant(request: Any, key: str, body: Body[dict[str, Any]]) -> dict[str, Any]:
     """Its users leave the experiment for good. Nobody else moves."""
-    return describe(services.drop_variant(find_experiment(key), parse(Choice, body).variant, request.auth))
+    return describe(services.drop_variant(find_as_seen(request, key), parse(Choice, body).variant, request.auth))
 
 
 @router.post("/experiments/{key}/rollout", response=ExperimentOut, openapi_extra=request_body(Choice))
 def roll_out(request: Any, key: str, body: Body[dict[str, Any]]) -> dict[str, Any]:
     """Stops the experiment, and gives this variant to everyone who is targeted and not held out."""
-    return describe(services.roll_out(find_experiment(key), parse(Choice, body).variant, request.auth))
+    return describe(services.roll_out(find_as_seen(request, key), parse(Choice, body).variant, request.auth))
 
 
 @router.post("/experiments/{key}/rollback", response=ExperimentOut)
 def roll_back(request: Any, key: str) -> dict[str, Any]:
     """Ends a rollout. The experiment stays stopped."""
-    return describe(services.roll_back(find_experiment(key), request.auth))
+    return describe(services.roll_back(find_as_seen(request, key), request.auth))
 
 
 @router.put("/experiments/{key}/overrides/{path:user_id}", response=ExperimentOut, openapi_extra=request_body(Choice))
 def set_override(request: Any, key: str, user_id: str, body: Body[dict[str, Any]]) -> dict[str, Any]:
     """Gives this user this variant, even in a draft, and leaves them out of the analysis."""
-    return describe(services.set_override(find_experiment(key), user_id, parse(Choice, body).variant, request.auth))
+    return describe(
+        services.set_override(find_as_seen(request, key), user_id, parse(Choice, body).variant, request.auth)
+    )
 
 
 @router.delete("/experiments/{key}/overrides/{path:user_id}", response=ExperimentOut)
 def remove_override(request: Any, key: str, user_id: str) -> dict[str, Any]:
     """The user stays out of the analysis."""
-    return describe(services.remove_override(find_experiment(key), user_id, request.auth))
+    return describe(services.remove_override(find_as_seen(request, key), user_id, request.auth))
 
 
 @router.post("/explain", auth=KeyAuth("server"), response=ExplainOut, openapi_extra=request_body(Question))

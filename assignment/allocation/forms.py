@@ -5,22 +5,20 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from assignment.fields import DefinitionForm, JsonField, NumberField, choice, text
+from assignment.fields import DefinitionForm, EditForm, JsonField, NumberField, choice, text
 from assignment.models import Experiment
 from assignment.rows import TargetingRows, targeting_initial
 
 
-class AllocationForm(DefinitionForm):
+class AllocationForm(EditForm):
     traffic = NumberField("Traffic, %", "More is a ramp: users join, and nobody moves. Less starts a new phase.")
-    # The experiment as it was when the form opened, lest an old form undo someone else's change.
-    seen = forms.DateTimeField(widget=forms.HiddenInput)
     # These hold the errors that concern a whole list.
     variants = forms.CharField(required=False)
     targeting = forms.CharField(required=False)
 
     def __init__(self, data: QueryDict | None, experiment: Experiment) -> None:
         design, live = experiment.design, experiment.split()
-        initial = {"traffic": design["traffic"], "seen": experiment.updated_at.isoformat()}
+        initial = {"traffic": design["traffic"], "revision": experiment.revision}
         super().__init__(data, initial=initial, label_suffix="")
         self.keys = {}
         for index, variant in enumerate(design["variants"]):

@@ -58,6 +58,13 @@ def set_override(experiment: Experiment, user_id: str, variant: str, actor: Acto
     return update_experiment(experiment, {"overrides": experiment.design["overrides"] | {user_id: variant}}, actor)
 
 
+def add_override(experiment: Experiment, user_id: str, variant: str, actor: Actor) -> Experiment:
+    """Never replaces one, which someone else may have added a moment ago."""
+    if (held := experiment.design["overrides"].get(user_id.strip(), variant)) != variant:
+        raise Conflict(f"{user_id} already has an override, for {held}. To give them {variant}, remove that first.")
+    return set_override(experiment, user_id, variant, actor)
+
+
 def remove_override(experiment: Experiment, user_id: str, actor: Actor) -> Experiment:
     kept = {user: variant for user, variant in experiment.design["overrides"].items() if user != user_id}
     return update_experiment(experiment, {"overrides": kept}, actor)

@@ -15,7 +15,7 @@ from assignment.allocation.pictures import allocation_summary, layer_picture
 from assignment.models import Experiment, Kind, Layer, Status
 from assignment.services import create_experiment, running_holdout, update_experiment
 from assignment.views import act
-from assignment.writes import Conflict
+from assignment.writes import Conflict, require_unchanged
 
 
 def overview(request: HttpRequest, **forms: object) -> HttpResponse:
@@ -91,7 +91,8 @@ def change(request: Any, key: str) -> HttpResponse:
 def _apply(request: Any, key: str, changes: dict[str, Any], form: AllocationForm) -> Experiment:
     """A change that turns out to start a phase is undone, unless its author has seen the warning."""
     experiment = Experiment.objects.get(key=key)
-    experiment.updated_at, phase = form.cleaned_data["seen"], experiment.course.phase
+    require_unchanged(experiment, form.seen, [*changes, "dropped"])
+    phase = experiment.course.phase
     update_experiment(experiment, changes, request.user)
     if experiment.course.phase > phase and "confirm" not in request.POST:
         transaction.set_rollback(True)
@@ -112,5 +113,5 @@ resume = _step(services.resume, "is running again. Everyone has the variant that
 drop = _step(services.drop_variant, "has dropped the variant. Nobody else has moved.", "variant")
 roll_out = _step(services.roll_out, "is rolled out.", "variant")
 roll_back = _step(services.roll_back, "is rolled back. Everyone gets the default.")
-set_override = _step(services.set_override, "has the override.", "user_id", "variant")
+set_override = _step(services.add_override, "has the override.", "user_id", "variant")
 remove_override = _step(services.remove_override, "no longer has the override.", "user_id")

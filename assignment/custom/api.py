@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Body, Router
 from ninja import Status as Reply
 from ninja.errors import HttpError
@@ -13,6 +13,7 @@ from assignment.custom.definition import MetricDefinition
 from assignment.custom.listing import Entry, Use, entries
 from assignment.metrics import BUILT_IN, Better, Unit
 from assignment.models import CustomMetric
+from assignment.replies import if_match
 from assignment.schema import request_body
 
 router = Router(auth=KeyAuth("admin"), tags=["metrics"])
@@ -52,14 +53,18 @@ def create_metric(request: Any, body: Body[dict[str, Any]]) -> Reply:
 
 
 @router.get("/metrics/{key}", response=MetricOut)
-def get_metric(request: HttpRequest, key: str) -> dict[str, Any]:
-    return _describe(_entry(key))
+def get_metric(request: HttpRequest, response: HttpResponse, key: str) -> dict[str, Any]:
+    entry = _entry(key)
+    if entry.current:
+        response["ETag"] = f'"{entry.current.number}"'
+    return _describe(entry)
 
 
 @router.patch("/metrics/{key}", response=MetricOut)
 def update_metric(request: Any, key: str, body: Body[dict[str, Any]]) -> dict[str, Any]:
     """Replaces the fields that are given, as a new version. Experiments that have started keep theirs."""
-    services.update_metric(_custom(key), body, request.auth)
+    with if_match(request) as seen:
+        services.update_metric(_custom(key), body, request.auth, seen)
     return _describe(_entry(key))
 
 

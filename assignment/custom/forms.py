@@ -4,7 +4,7 @@ from django import forms
 from django.http import QueryDict
 
 from assignment.custom.definition import MetricDefinition
-from assignment.fields import DefinitionForm, NumberField, choice, text
+from assignment.fields import EditForm, NumberField, choice, text
 from assignment.rows import ConditionRows, condition_initial
 from assignment.triggers import NUMBER_FIELDS
 
@@ -18,7 +18,7 @@ _KINDS = [
 _PER = [("searches", "Searches"), ("sessions", "Sessions"), ("users", "Exposed users"), ("events", "A count of events")]
 
 
-class MetricForm(DefinitionForm):
+class MetricForm(EditForm):
     key = text("Key", "Its name in the API. It cannot change.", placeholder="purchase_rate", autocomplete="off")
     label = text("Name", "Its name on pages.", placeholder="Optional")
     notes = forms.CharField(required=False, widget=forms.Textarea({"rows": 2, "placeholder": "Optional"}))

@@ -1,5 +1,6 @@
 """Every write to an analyst's metric. An edit adds a version, and each write leaves an audit row."""
 
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -9,8 +10,9 @@ from django.db import IntegrityError, transaction
 from accounts import audit
 from accounts.audit import Actor
 from assignment.custom.definition import MetricDefinition, validate
+from assignment.differences import Edit, compare, spell
 from assignment.models import CustomMetric
-from assignment.writes import Conflict
+from assignment.writes import Conflict, Stale
 
 
 @transaction.atomic
@@ -26,9 +28,11 @@ def create_metric(definition: dict[str, Any], actor: Actor) -> CustomMetric:
 
 
 @transaction.atomic
-def update_metric(custom: CustomMetric, changes: dict[str, Any], actor: Actor) -> CustomMetric:
+def update_metric(custom: CustomMetric, changes: dict[str, Any], actor: Actor, seen: int | None = None) -> CustomMetric:
     """Replaces the fields that are given, as a new version. Experiments that have started keep theirs."""
     current = custom.current()
+    if seen not in (None, current.number):
+        raise Stale(custom.key, current.number, _edits_since(custom, seen or 0))
     valid = validate(current.definition | changes)
     if valid.key != custom.key:
         raise ValidationError({"key": "A metric's key cannot change. Change its label, or create another metric."})
@@ -46,6 +50,14 @@ def set_archived(custom: CustomMetric, archived: bool, actor: Actor) -> CustomMe
     if changed:
         _record(custom, "archive" if archived else "restore", actor)
     return custom
+
+
+def _edits_since(custom: CustomMetric, number: int) -> list[Edit]:
+    versions = [version for version in custom.versions.order_by("number") if version.number >= number]
+    return [
+        Edit(new.author, new.created_at, spell(compare(old.definition, new.definition)))
+        for old, new in pairwise(versions)
+    ]
 
 
 def _add_version(custom: CustomMetric, number: int, definition: MetricDefinition, actor: Actor) -> None:

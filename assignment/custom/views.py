@@ -40,8 +40,9 @@ def create(request: Any) -> HttpResponse:
 @analyst_required
 def edit(request: Any, key: str) -> HttpResponse:
     custom = get_object_or_404(CustomMetric, key=key)
-    form = MetricForm(request.POST or None, custom.current().definition)
-    if form.save(lambda changes: services.update_metric(custom, changes, request.user), validate):
+    current = custom.current()
+    form = MetricForm(request.POST or None, current.definition | {"revision": current.number})
+    if form.save(lambda changes: services.update_metric(custom, changes, request.user, form.seen), validate):
         return redirect(custom)
     return render(request, "assignment/metrics/form.html", {"form": form, "custom": custom})
 

@@ -201,7 +201,7 @@ def test_the_form_creates_edits_and_ramps_it(analyst_client):
     made = services.start_experiment(Experiment.objects.get(key="ranker"), None)
     assert made.analysis_plan().interleaving == Interleaving(credit="purchase")
     no_rows = {"targeting-TOTAL_FORMS": 0, "targeting-INITIAL_FORMS": 0}
-    ramp = {"traffic": 40, "seen": made.updated_at.isoformat()} | no_rows
+    ramp = {"traffic": 40, "revision": made.revision} | no_rows
     analyst_client.post(reverse("allocation:change", args=["ranker"]), ramp)
     made.refresh_from_db()
     assert (made.design["traffic"], made.course.phase, len(made.course.ramps)) == (40, 1, 1)
