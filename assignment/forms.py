@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from django import forms
+from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import QueryDict
 
@@ -240,6 +241,12 @@ class ExperimentForm(NotesForm):
         formsets = [self.variant_rows, self.targeting_rows]
         formsets += [] if self.interleaves else [self.guardrail_rows, self.rule_rows]
         return bool(self.errors) or any(rows.total_error_count() for rows in formsets)
+
+    def show(self, error: ValidationError) -> None:
+        if (rows := self.rule_rows.filled()) and all(row.errors for row in rows):
+            # The rule is empty only because its rows are wrong, and they say why.
+            error.error_dict.pop("trigger.condition", None)
+        super().show(error)
 
     def _trigger(self, kind: str | None) -> dict[str, Any] | None:
         if kind == "rankings":
