@@ -12,6 +12,8 @@ from django.utils import timezone
 from analysis import jobs
 from analysis.models import Adoption, Refresh, Snapshot
 from analysis.result import Result
+from analysis.review.pace import paced_headline
+from analysis.signals import snapshot_saved
 from assignment.models import Experiment
 from assignment.plan import Plan
 from assignment.writes import Conflict
@@ -60,7 +62,7 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,
     )
-    return partial(_save, job, plan, result, cutoff, stored.version if stored else None)
+    return partial(save_snapshot, job, plan, result, cutoff, stored.version if stored else None)
 
 
 def _previous(experiment: Experiment, phase: int) -> Result | None:
@@ -79,7 +81,7 @@ def _rejected_during(plan: Plan) -> int:
     return rejections.count_between(plan.phase_started_at or plan.started_at, end)
 
 
-def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_version: int | None) -> None:
+def save_snapshot(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_version: int | None) -> None:
     snapshot = Snapshot.objects.create(
         experiment=job.experiment,
         request=job.asked,
@@ -92,6 +94,7 @@ def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_vers
     )
     Refresh.objects.filter(pk=job.pk).update(
         latest=snapshot,
+        headline_json=msgspec.json.encode(paced_headline(snapshot)).decode(),
         checked_at=cutoff,
         checked_version=store_version,
         seen_update=job.experiment.updated_at,
@@ -99,3 +102,4 @@ def _save(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_vers
         or any(pair.ci for pair in result.interleaving),
         has_open_sessions=result.data.open_sessions > 0,
     )
+    snapshot_saved.send(Snapshot, snapshot=snapshot)

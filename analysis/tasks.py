@@ -1,10 +1,12 @@
 from celery import shared_task
+from django.utils import timezone
 
 from analysis import jobs, refresh, schedule
 from analysis.data_health import services as data_health
 from analysis.exports import services as exports
 from analysis.models import DataHealth, Export, Job, Profiling, Refresh, Undo, Upload
 from analysis.planning import profiling
+from analysis.review import weeks
 from analysis.uploads import services as uploads
 from analysis.uploads import undoing, work
 from analysis.validation import tasks as validation
@@ -39,6 +41,11 @@ def run_upload(upload_id: int) -> None:
 @shared_task
 def undo_import(import_id: int) -> None:
     jobs.run(Undo, import_id, undoing.run)
+
+
+@shared_task
+def freeze_review() -> None:
+    weeks.freeze(timezone.now())
 
 
 @shared_task

@@ -4,6 +4,7 @@ from analysis import views
 from analysis.data_health import urls as data_health
 from analysis.exports import urls as exports
 from analysis.planning import views as planning
+from analysis.review import views as review
 from analysis.uploads import urls as uploads
 from analysis.validation import urls as validation
 
@@ -13,6 +14,8 @@ urlpatterns = [
     path("experiments/<str:key>/results/progress/", views.progress, name="progress"),
     path("experiments/<str:key>/results/refresh/", views.refresh, name="refresh"),
     path("experiments/<str:key>/days-left/", planning.days_left, name="days_left"),
+    path("experiments/<str:key>/decision/", review.decision, name="decision"),
+    path("review/", review.review, name="review"),
     path("power/", planning.planner, name="planner"),
     *validation.urlpatterns,
     *data_health.urlpatterns,

@@ -3,12 +3,14 @@ from analysis.models.data_health import DataHealth
 from analysis.models.exports import Export
 from analysis.models.job import Job, State
 from analysis.models.planning import Profiling
+from analysis.models.review import Decision, WeeklyReview
 from analysis.models.snapshots import Refresh, Snapshot
 from analysis.models.uploads import Adoption, Undo, Upload
 
 __all__ = [
     "Adoption",
     "DataHealth",
+    "Decision",
     "Export",
     "Job",
     "Profiling",
@@ -17,5 +19,6 @@ __all__ = [
     "State",
     "Undo",
     "Upload",
+    "WeeklyReview",
     "validation",
 ]

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from analysis.models.job import Job
 from analysis.result import Result
+from analysis.review.headline import Headline
 from assignment.append_only import AppendOnly
 from assignment.models import Experiment
 
@@ -38,6 +39,8 @@ class Refresh(Job):
 
     experiment = models.OneToOneField(Experiment, models.CASCADE, primary_key=True, related_name="refresh")
     latest = models.OneToOneField(Snapshot, models.PROTECT, null=True, related_name="+")
+    # The latest snapshot's `Headline`. Blank before the first.
+    headline_json = models.TextField(blank=True)
     # When the latest snapshot was last known to be up to date, and with which version of the store.
     checked_at = models.DateTimeField(null=True)
     checked_version = models.BigIntegerField(null=True)
@@ -48,3 +51,6 @@ class Refresh(Job):
 
     def __str__(self) -> str:
         return f"Refresh of experiment {self.pk}"
+
+    def headline(self) -> Headline | None:
+        return msgspec.json.decode(self.headline_json, type=Headline) if self.headline_json else None

@@ -20,6 +20,8 @@ ALLOWED_HOSTS = [
 ]
 ROOT_URLCONF = "tiebreak.urls"
 TIME_ZONE = "UTC"
+# Where the review's weeks begin and end.
+TEAM_TIME_ZONE = os.environ.get("TIEBREAK_TIME_ZONE") or "UTC"
 USE_TZ = True
 USE_I18N = False
 
@@ -139,6 +141,7 @@ CELERY_BEAT_SCHEDULER = "tiebreak.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     "drain the inbox": {"task": "ingest.tasks.drain_inbox", "schedule": 2.0},
     "tidy the store": {"task": "ingest.tasks.tidy_store", "schedule": 61.0},
+    "freeze the weeks that have ended": {"task": "analysis.tasks.freeze_review", "schedule": 59.0},
     "find due analyses": {"task": "analysis.tasks.sweep", "schedule": 5.0},
 }
 

@@ -1,0 +1,1 @@
+"""The weekly review, and the decisions that are made in it."""

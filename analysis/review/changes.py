@@ -1,0 +1,42 @@
+"""What has happened to an experiment since last week's review."""
+
+from analysis.presentation.numbers import counted
+from analysis.review.headline import Headline, Outcome
+from analysis.review.shapes import Entry
+
+STATES = {"running": "Resumed", "paused": "Paused", "stopped": "Stopped", "rolled_out": "Rolled out"}
+
+
+def since_last_week(entry: Entry, before: Entry | None, is_new: bool) -> list[str]:
+    if before is None:
+        return ["New this week"] if is_new else []
+    changes = []
+    if entry.state != before.state:
+        changes.append("Started" if (before.state, entry.state) == ("draft", "running") else STATES[entry.state])
+    if entry.decision and entry.decision != before.decision:
+        changes.append("New decision" if before.decision else "Decided")
+    if entry.headline:
+        changes += _results(entry.headline, before.headline) if before.headline else ["First results"]
+    if bool(entry.problems) != bool(before.problems):
+        changes.append("New problem" if entry.problems else "Problem cleared")
+    return changes or ["No change"]
+
+
+def _results(now: Headline, before: Headline) -> list[str]:
+    if now.phase != before.phase:
+        return [f"Phase {now.phase} began, so the results start afresh"]
+    earlier, changes = {outcome.variant: outcome for outcome in before.outcomes}, []
+    for outcome in now.outcomes:
+        if was := earlier.get(outcome.variant):
+            prefix = f"{outcome.variant}: " if len(now.outcomes) > 1 else ""
+            changes += [prefix + change for change in _outcome(outcome, was, now.triggered == before.triggered)]
+    gained = now.users - before.users
+    return changes + ([counted(abs(gained), f"{'more' if gained > 0 else 'fewer'} user{{s}}")] if gained else [])
+
+
+def _outcome(now: Outcome, was: Outcome, same_scope: bool) -> list[str]:
+    changes = [f"Verdict was “{was.status.words}”"] if now.verdict != was.verdict else []
+    for delta, earlier in zip(now.deltas[:1], was.deltas, strict=False):
+        if same_scope and delta.metric == earlier.metric and earlier.delta is not None and delta.text != earlier.text:
+            changes.append(f"{delta.label} was {earlier.text}")
+    return changes
