@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from analysis import arrow_files, shards, ubi
 from analysis.engine import Engine, Values
+from analysis.result import LAST_POSITION
 from assignment.plan import Thresholds
 from ingest.schema import EVENT_SCHEMA
 
@@ -41,9 +42,7 @@ def attach_events(engine: Engine, files: Sequence[str], name: str = "events") ->
 def for_scanning(events: pa.Table) -> pa.Table:
     """DuckDB checks every map that it takes from Arrow, which costs ten times the scan. It does not check lists."""
     attributes = events["attributes"].cast(_entries(pa.string()))
-    # Only interleaving reads the rankings themselves.
-    interleaved, kind = events["teams"].null_count < len(events), _entries(pa.list_(pa.string()))
-    rankings = events["rankings"].cast(kind) if interleaved else pa.nulls(len(events), kind)
+    rankings = events["rankings"].cast(_entries(pa.list_(pa.string())))
     rest = events.drop_columns(["attributes", "rankings"])
     return rest.append_column("attributes", attributes).append_column("rankings", rankings)
 
@@ -104,4 +103,5 @@ def _values(thresholds: Thresholds) -> dict[str, float]:
         "reformulation": round(thresholds.reformulation_seconds * SECOND),
         "word_overlap": float(thresholds.word_overlap),
         "edit_share": float(thresholds.edit_share),
+        "last_position": LAST_POSITION,
     }

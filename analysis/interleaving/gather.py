@@ -23,6 +23,7 @@ from analysis.interleaving.evidence import (
     Slots,
     user_moments,
 )
+from analysis.queries.result import MOST_QUERIES
 from analysis.searches import DAY, SHARD_SCRIPTS, Progress, attach_events, build_search_facts
 from analysis.stats.moments import Moments
 from assignment.plan import Interleaving, Plan
@@ -35,7 +36,6 @@ ATTRIBUTION = DAY
 BALANCED_RANKS = 10
 # A query that fewer users typed may identify one of them.
 QUERY_USERS = 5
-MOST_QUERIES = 1000
 
 
 def gather_credit(
@@ -53,6 +53,7 @@ def gather_credit(
             cutoff=cutoff,
             first_exposure=first_exposure,
             last_event=last_event,
+            volumes=census.volumes(engine, plan, cutoff),
             diagnostics=[_diagnostics(engine)],
             method=method,
             credit=credit,

@@ -9,12 +9,11 @@ from scipy.special import bdtr, ndtr
 from analysis.comparisons import ENOUGH_USERS, ENOUGH_WITH_EVENT
 from analysis.interleaving.evidence import Duel, QueryTally
 from analysis.interleaving.result import Interval, Preference, PreferencePoint, QueryWins
+from analysis.queries.result import QUERIES_SHOWN
 from analysis.stats.estimates import ROUNDING, Effect, Unavailable, ratio
 from analysis.stats.moments import Moments
 from analysis.stats.multiplicity import false_discovery
 from analysis.stats.sequential import BEST_SIZE, ONE_LOOK, always_valid, widened
-
-QUERIES_SHOWN = 10
 
 
 def credit_effect(moments: Moments, plain: bool = False) -> Effect | Unavailable:

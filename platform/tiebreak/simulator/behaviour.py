@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from tiebreak.simulator.scenario import Scenario, Traffic
 from tiebreak.simulator.users import DAY_MS, Assign, Sessions, Users, draw_sessions, draw_users, earliest
-from tiebreak.simulator.vocabulary import DEPARTMENTS, REFINEMENTS
+from tiebreak.simulator.vocabulary import DEPARTMENTS, REFINEMENTS, triggered_queries
 
 PAGE_SIZE = 10
 # From the end of a dwell to the user's next click.
@@ -147,13 +147,27 @@ class _Intents(NamedTuple):
 
 
 class _Doses(NamedTuple):
-    """The `Effect` fields of the same names, as each session or search feels them."""
+    """The arm, how strongly each session or search feels it, and so the `Effect` fields of the other names."""
 
+    arm: np.ndarray
+    strength: np.ndarray
     satisfaction: np.ndarray
     clickbait: np.ndarray
     giving_up: np.ndarray
     spillover: np.ndarray
     latency_ms: np.ndarray
+
+
+def query_changes(scenario: Scenario, arm: np.ndarray, topic: np.ndarray) -> np.ndarray:
+    """What `Effect.queries` adds to the chance of satisfaction, for searches in a topic's first wording."""
+    changes = np.zeros(len(topic))
+    for place, each in enumerate(scenario.arms):
+        for query, change in each.effect.queries:
+            known = triggered_queries(max(scenario.traffic.distinct_queries, 2 * DEPARTMENTS))
+            if query not in known:
+                raise ValueError(f"{query!r} is not a triggered query. The commonest are {list(known)[:8]}.")
+            changes[(arm == place) & (topic == known[query])] += change
+    return changes
 
 
 def _play(scenario: Scenario, users: Users, sessions: Sessions, first_trigger: np.ndarray) -> Behaviour:
@@ -184,7 +198,8 @@ def _doses(scenario: Scenario, users: Users, sessions: Sessions) -> _Doses:
     arm = users.arm[sessions.user]
     half_life = np.array([effect.half_life_days for effect in effects])[arm]
     strength = (during & reached[sessions.user]) * np.exp2(-days / half_life)
-    return _Doses(*(strength * np.array([getattr(e, name) for e in effects])[arm] for name in _Doses._fields))
+    felt = (strength * np.array([getattr(e, name) for e in effects])[arm] for name in _Doses._fields[2:])
+    return _Doses(arm, strength, *felt)
 
 
 def _search(
@@ -198,26 +213,30 @@ def _search(
     answered = found & dice.chance(traffic.answered)
     paged = found & dice.chance(0.05)
     appeal = propensity * np.where(answered, 0.5, 1) * np.where(intents.retrying, 0.8, 1)
-    # Only a search with results can feel the change, which is stated over all of them.
-    change = np.where(triggered, dose.satisfaction, dose.spillover) / (1 - traffic.zero_results)
     lured = triggered & dice.chance(dose.clickbait)
-    satisfied = found & ~lured & dice.chance(appeal + change)
+    luck = dice.uniform()
     bounced = found & (lured | dice.chance(0.4 * appeal))
-    content = satisfied | (answered & ~bounced & dice.chance(0.8))
+    informed = answered & ~bounced & dice.chance(0.8)
     retries = dice.chance(traffic.retry - triggered * dose.giving_up) & (step + 1 < _MOST_SEARCHES)
-    satisfied_position = satisfied * (dice.position() + PAGE_SIZE * paged)
+    position = dice.position() + PAGE_SIZE * paged
     bounce_position = bounced * (dice.position() + PAGE_SIZE * paged)
+    topic = np.where(intents.retrying, intents.topic, _new_topic(traffic, intents.topic, triggered, dice))
+    own = ~intents.retrying * dose.strength * query_changes(scenario, dose.arm, topic)
+    # Only a search with results can feel the change, which is stated over all of them.
+    change = np.where(triggered, dose.satisfaction + own, dose.spillover) / (1 - traffic.zero_results)
+    satisfied = found & ~lured & (luck < appeal + change)
+    satisfied_position = satisfied * position
     return Searches(
         user=intents.user,
         session=intents.session,
         time=intents.time,
-        topic=np.where(intents.retrying, intents.topic, _new_topic(traffic, intents.topic, triggered, dice)),
+        topic=topic,
         refinement=intents.retrying * (2 * step + triggered),
         triggered=triggered,
         zero_results=~found,
         answered=answered,
         paged=paged,
-        reformulated=~content & retries,
+        reformulated=~satisfied & ~informed & retries,
         bounce_position=bounce_position * (bounce_position != satisfied_position),
         satisfied_position=satisfied_position,
         first_click_ms=dice.milliseconds(3, 15) + 5_000 * paged,

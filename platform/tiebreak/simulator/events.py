@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingest.schema import EVENT_SCHEMA
-from tiebreak.simulator.behaviour import PAGE_SIZE, Behaviour
+from tiebreak.simulator.behaviour import PAGE_SIZE, Behaviour, query_changes
 from tiebreak.simulator.users import ATTRIBUTES, id_prefix, run_starts
 from tiebreak.simulator.vocabulary import REFINEMENTS, topics
 
@@ -20,6 +20,8 @@ _RESENT_SHARE = 0.01
 _ON_CLICK, _BY_EVENT, _UNREPORTED = range(3)
 _REPORTING_SHARES = (0.5, 0.15, 0.35)
 _DOCUMENTS = 5_003
+# The control's places, as an arm orders them on a query that its effect names. Two results are new.
+_RESHUFFLED = np.array([100, 2, 0, 3, 1, 5, 101, 4, 6, 8])
 
 
 def render(behaviour: Behaviour) -> pa.Table:
@@ -140,7 +142,9 @@ class _Log:
         page, place = np.divmod(position - 1, PAGE_SIZE)
         turn = (self.facts.triggered & self.during)[rows] * np.where(arm, 1 + (arm + 1) % (PAGE_SIZE - 1), 0)
         query = self.facts.topic[rows] * len(REFINEMENTS) + self.facts.refinement[rows]
-        return self.documents.take((query * 31 + (page * PAGE_SIZE + (place + turn) % PAGE_SIZE) * 211) % _DOCUMENTS)
+        named = (self.facts.refinement[rows] == 0) & (query_changes(self.scenario, arm, self.facts.topic[rows]) != 0)
+        place = np.where(named & (turn > 0), _RESHUFFLED[place], (place + turn) % PAGE_SIZE)
+        return self.documents.take((query * 31 + (page * PAGE_SIZE + place) * 211) % _DOCUMENTS)
 
     def _exposure(self, rows: np.ndarray) -> dict[str, pa.Array]:
         variant = self.variants.take(self.arm[rows])

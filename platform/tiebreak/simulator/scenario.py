@@ -35,6 +35,9 @@ class Effect(Struct, frozen=True, kw_only=True):
 
     # The change in the chance of a satisfied click, on triggered searches.
     satisfaction: float = 0
+    # A further change in that chance on particular queries, such as (("laptop", 0.3), ("toaster", -0.3)), whose
+    # results the arm also reshuffles. They must be triggered ones, which `vocabulary.triggered_queries` lists.
+    queries: tuple[tuple[str, float], ...] = ()
     # The chance that a triggered search ends in one short click, whatever would have happened.
     clickbait: float = 0
     # The fall in the chance of a retry after a triggered search fails.

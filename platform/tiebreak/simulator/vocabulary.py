@@ -47,6 +47,12 @@ def topics(count: int) -> pa.Array:
     return pa.array(islice(chain.from_iterable(departments), count), pa.string())
 
 
+@cache
+def triggered_queries(count: int) -> dict[str, int]:
+    """Those of the first `count` topics whose results the arms change, popular first, with their numbers."""
+    return {text: number for number, text in enumerate(topics(count).to_pylist()) if number // DEPARTMENTS % 2}
+
+
 def _queries(consonants: str, adjectives: str, nouns: str) -> chain[str]:
     described = [f"{adjective} {noun}" for adjective, noun in product(adjectives.split(), nouns.split())]
     syllables = [consonant + vowel for vowel, consonant in product("aoieu", consonants)]

@@ -1,0 +1,1 @@
+"""Which queries a variant moved. Exploratory: no verdict depends on it."""
