@@ -7,6 +7,7 @@ from analysis.planning import views as planning
 from analysis.review import views as review
 from analysis.uploads import urls as uploads
 from analysis.validation import urls as validation
+from analysis.workspace import urls as workspace
 
 app_name = "analysis"
 urlpatterns = [
@@ -21,4 +22,5 @@ urlpatterns = [
     *data_health.urlpatterns,
     *exports.urlpatterns,
     *uploads.urlpatterns,
+    *workspace.urlpatterns,
 ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-_LABELS = {"mde": "Smallest effect", "traffic": "Traffic, %", "label": "Name", "extra_metrics": "Also reported"}
+_LABELS = {"mde": "Smallest effect", "label": "Name", "extra_metrics": "Also reported"}
 
 
 class Difference(NamedTuple):

@@ -5,7 +5,6 @@ from assignment.custom import views as metric_views
 
 app_name = "assignment"
 urlpatterns = [
-    path("", views.experiment_list, name="list"),
     # Not under experiments/, where it would hide an experiment with the key "new".
     path("new/", views.create, name="create"),
     path("experiments/<str:key>/", views.detail, name="detail"),

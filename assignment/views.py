@@ -3,8 +3,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
-from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -15,23 +13,10 @@ from assignment import sequels, services
 from assignment.allocation.pictures import allocation_summary
 from assignment.fields import EditForm
 from assignment.forms import NEW, NEW_INTERLEAVING, ExperimentForm, NotesForm
-from assignment.models import Experiment, Status
+from assignment.models import Experiment
 from assignment.summary import plan_summary
 from assignment.triggers import QUERY_FIELDS
 from assignment.writes import Conflict, require, require_unchanged
-
-PAGE_SIZE = 50
-
-
-def experiment_list(request: HttpRequest) -> HttpResponse:
-    by_status = Case(When(status=Status.RUNNING, then=0), When(status=Status.DRAFT, then=1), default=2)
-    experiments = (
-        Experiment.objects.select_related("owner", "layer")
-        .defer("frozen_plan")
-        .order_by(by_status, "-created_at", "-id")
-    )
-    page = Paginator(experiments, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "assignment/list.html", {"page": page, "origin": request.build_absolute_uri("/")[:-1]})
 
 
 def detail(request: HttpRequest, key: str) -> HttpResponse:

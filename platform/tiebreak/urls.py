@@ -1,5 +1,7 @@
 from django.urls import include, path
 
+from analysis.workspace.views import experiment_list
+from assignment import urls as assignment
 from tiebreak import views
 from tiebreak.api import api
 
@@ -8,7 +10,8 @@ urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("", include("accounts.urls")),
     path("", include("ingest.urls")),
-    path("", include("assignment.urls")),
+    # The list shows results, which `assignment` may not import, so it joins that app's pages here.
+    path("", include(([path("", experiment_list, name="list"), *assignment.urlpatterns], assignment.app_name))),
     path("", include("assignment.allocation.urls")),
     path("", include("assignment.serving.urls")),
     path("", include("analysis.urls")),
