@@ -1,4 +1,4 @@
-"""The primary and headline metrics by day, by segment and by time since exposure."""
+"""The primary and headline metrics by day, by segment and by time since exposure, and clicks by position."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,16 +8,17 @@ from typing import TypeVar
 from analysis.engine import Engine
 from analysis.gather import Sums
 from analysis.observing import Sides
-from analysis.result import Scope
+from analysis.result import LAST_POSITION, Scope
 from analysis.searches import DAY, EPOCH, SECOND
 from analysis.stats.moments import Moments
-from analysis.sums import SEARCH_SUMS, SESSION_SUMS, Frame
+from analysis.sums import SCOPE_SEARCHES, SEARCH_SUMS, SESSION_SUMS, Frame
 from assignment.metrics import HEADLINE
 
 K = TypeVar("K")
 Segment = tuple[str, str]
 
 EARLY_DAYS = 3
+MOST_AGES = 28
 MOST_ATTRIBUTES = 10
 MOST_VALUES = 12
 OTHER = "(other or not set)"
@@ -58,7 +59,36 @@ def by_day(sums: Sums, scope: Scope) -> dict[str, dict[date, list[Moments]]]:
     return found
 
 
-def by_age(sums: Sums, scope: Scope) -> dict[str, list[Moments]]:
+def by_age(sums: Sums, scope: Scope) -> dict[str, dict[int, list[Moments]]]:
+    """Each day since exposure alone. A metric per user has none: those who did not come back that day have no row."""
+    found: dict[str, dict[int, list[Moments]]] = {}
+    arms = len(sums.plan.split)
+    for frame, followed in _followed(sums, scope, additive=True):
+        if not (metrics := {key: sides for key, sides in followed.items() if sides.denominator in ADDITIVE}):
+            continue
+        names = _names(metrics)
+        moments = sums.engine.moments(f"""
+            SELECT greatest(session_ts - start_ts, 0) // {DAY} * {arms} + arm AS part,
+                {", ".join(f"sum({name}) AS {name}" for name in names)}
+            FROM {frame.sessions} JOIN {frame.users} USING (usr)
+            WHERE session_ts < start_ts + {MOST_AGES * DAY} GROUP BY usr, part
+        """)
+        ages, nobody = sorted({part // arms for part in moments}), Moments.empty(names)
+        parts = {age: [moments.get(age * arms + arm, nobody) for arm in range(arms)] for age in ages}
+        found |= _per_metric(parts, metrics)
+    return found
+
+
+def by_position(sums: Sums, scope: Scope) -> list[Moments]:
+    columns = (f"sum(clicked_positions >> {at} & 1) AS at_{at}" for at in range(1, LAST_POSITION + 1))
+    sql = f"""
+        SELECT arm, count(*) AS searches, {", ".join(columns)}
+        FROM counted_searches WHERE {SCOPE_SEARCHES[scope]} GROUP BY usr, arm
+    """
+    return list(sums.engine.moments(sql, range(len(sums.plan.split))).values())
+
+
+def early_and_late(sums: Sums, scope: Scope) -> dict[str, list[Moments]]:
     """The primary metric in each user's first days, and after them."""
     key, early = sums.plan.primary_metric, f"session_ts < start_ts + {EARLY_DAYS * DAY}"
     for frame, metrics in _followed(sums, scope, additive=True):

@@ -7,8 +7,8 @@ from typing import Any
 from analysis.cohort import FOREVER
 from analysis.engine import Engine
 from analysis.gather import Sums
-from analysis.result import DataCounts
-from analysis.searches import DAY, EPOCH, microseconds
+from analysis.result import DataCounts, Volume
+from analysis.searches import DAY, EPOCH, SECOND, microseconds
 from analysis.stats.moments import Moments
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
 from assignment.plan import Plan
@@ -65,6 +65,21 @@ def time_span(engine: Engine) -> tuple[datetime | None, datetime | None]:
     )
 
 
+def volumes(engine: Engine, plan: Plan, cutoff: datetime | None) -> dict[datetime, Volume]:
+    """Before any cleaning, so that what users do later cannot change an hour's counts."""
+    if not (cutoff and plan.planned_users):
+        return {}
+    rows = engine.rows(
+        f"""
+        SELECT ts // {3600 * SECOND} + 1, count(*), count_if(clicked), count_if(satisfied)
+        FROM search_facts JOIN first_exposures USING (usr)
+        WHERE ts BETWEEN start_ts AND $now GROUP BY 1
+    """,
+        {"now": microseconds(cutoff)},
+    )
+    return {EPOCH + timedelta(hours=hour): tuple(counts) for hour, *counts in rows}
+
+
 def data_counts(engine: Engine, rejected: int) -> DataCounts:
     counts = engine.table("""
         SELECT
@@ -100,7 +115,7 @@ def diagnostics(sums: Sums, triggered: bool) -> list[Moments]:
         LEFT JOIN {totals("all")} AS everything USING (usr)
         LEFT JOIN {totals("user")} AS since USING (usr)
         LEFT JOIN {totals("search")} AS hits USING (usr)
-        LEFT JOIN {sums.history(triggered=False)} USING (usr)
+        LEFT JOIN {sums.history(triggered=False, brief=triggered or sums.plan.plain)} USING (usr)
         LEFT JOIN ({ORPHAN_CLICKS}) USING (usr)
     """
     return list(sums.engine.moments(sql, range(len(sums.plan.split))).values())

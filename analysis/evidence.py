@@ -6,7 +6,8 @@ Every list has one item a variant, in the plan's order.
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from analysis.result import Check, DataCounts, Scope, Subset
+from analysis.queries.evidence import QueryEvidence
+from analysis.result import Check, DataCounts, Scope, Subset, Volume
 from analysis.stats.estimates import Estimate
 from analysis.stats.moments import Moments
 
@@ -40,6 +41,8 @@ class Evidence:
     cutoff: datetime | None = None
     first_exposure: datetime | None = None
     last_event: datetime | None = None
+    # For a live refresh of a planned experiment: all that exposed users did, before any cleaning, by each hour's end.
+    volumes: dict[datetime, Volume] = field(default_factory=dict)
 
     # Per-user columns for the checks, over all the users who count. Empty for a table.
     #   users (1), searches, clicks, inferred_dwells, orphan_clicks,
@@ -55,11 +58,18 @@ class Evidence:
     # The rest is by scope and metric, with no covariates, for the primary and headline metrics that are ratios.
     # All up to the end of each day.
     daily: dict[Scope, dict[str, dict[date, list[Moments]]]] = field(default_factory=dict)
+    # Each whole number of days since the user's first exposure alone, over the users with a session then.
+    aged: dict[Scope, dict[str, dict[int, list[Moments]]]] = field(default_factory=dict)
     # Each (attribute, value) alone.
     segments: dict[Scope, dict[str, dict[tuple[str, str], list[Moments]]]] = field(default_factory=dict)
     # Columns early_numerator, early_denominator, late_numerator and late_denominator: a user's sessions in the first
     # three days from their first exposure, and after. Over the users exposed for longer than that.
     ageing: dict[Scope, dict[str, list[Moments]]] = field(default_factory=dict)
+
+    queries: QueryEvidence | None = None
+
+    # In the scope that decides. Columns `searches`, then for each position the searches with a click there.
+    positions: list[Moments] = field(default_factory=list)
 
     # What the source itself has to report, such as empty cells.
     checks: list[Check] = field(default_factory=list)

@@ -42,22 +42,26 @@ class Sums:
             build_sessions(self.engine, source)
         return frame
 
-    def history(self, triggered: bool) -> str:
-        if triggered not in self._built:
-            self._built.add(triggered)
-            build_history(self.engine, triggered, self.plan.thresholds.satisfied_seconds)
-        return history_table(triggered)
+    def history(self, triggered: bool, brief: bool = False) -> str:
+        """A brief one has only `earlier_searches` and `earlier_satisfied`."""
+        table = history_table(triggered, brief)
+        if table not in self._built:
+            self._built.add(table)
+            build_history(self.engine, triggered, brief, self.plan.thresholds.satisfied_seconds)
+        return table
 
-    def observed(self, scope: Subset, arms: int | None = None) -> dict[str, Observed]:
+    def observed(self, scope: Subset, arms: int | None = None, adjusted: bool = True) -> dict[str, Observed]:
         arms = arms or len(self.plan.split)
-        found = self.ratios(scope, groups=arms)
+        found = self.ratios(scope, groups=arms, adjusted=adjusted)
         for metric in metrics_in(self.plan, scope):
             if metric.quantile:
                 values = f"SELECT arm AS grp, usr, x FROM ({self.values(metric, scope)})"
                 found[metric.key] = observe_quantile(self.engine, values, metric.quantile, arms)
         return found
 
-    def ratios(self, scope: Subset, group: str = "arm", groups: int | None = None) -> dict[str, Observed]:
+    def ratios(
+        self, scope: Subset, group: str = "arm", groups: int | None = None, adjusted: bool = True
+    ) -> dict[str, Observed]:
         """All but the quantiles. `group` is an SQL expression over `usr` and `arm`, from 0 to `groups` - 1."""
         by_frame: dict[Frame, dict[str, Sides]] = defaultdict(dict)
         for metric in metrics_in(self.plan, scope):
@@ -65,9 +69,20 @@ class Sums:
                 by_frame[self.frame(metric, scope)][metric.key] = self.sides(metric)
         found: dict[str, Observed] = {}
         for frame, sides in by_frame.items():
-            users = self.per_user(frame, sides.values(), f"CAST({group} AS INTEGER) AS grp")
-            found |= observe_metrics(self.engine, users, sides, groups or len(self.plan.split), self.shared_covariates)
+            found |= self._observe(
+                frame, sides, f"CAST({group} AS INTEGER) AS grp", groups or len(self.plan.split), adjusted
+            )
         return found
+
+    def _observe(
+        self, frame: Frame, sides: dict[str, Sides], group: str, groups: int, adjusted: bool
+    ) -> dict[str, Observed]:
+        sums = self.sums(frame, sides.values())
+        if adjusted:
+            users = self.per_user(frame, sides.values(), group)
+            return observe_metrics(self.engine, users, sides, groups, self.shared_covariates, sums)
+        bare = {key: each._replace(covariates={}) for key, each in sides.items()}
+        return observe_metrics(self.engine, f"SELECT {group}, * EXCLUDE (usr, arm) FROM ({sums})", bare, groups)
 
     def sides(self, metric: Metric) -> Sides:
         top = self._events.column(metric, "top") or metric.numerator

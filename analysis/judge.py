@@ -1,22 +1,19 @@
 """From evidence to a result, with no state but the previous result."""
 
-from collections.abc import Iterator
-from datetime import date
-
 from msgspec.structs import replace
 from scipy.special import ndtr
 
-from analysis import health
+from analysis import health, trends
 from analysis.evidence import Evidence
 from analysis.monitoring import is_frozen, monitor
-from analysis.result import Monitoring, Result, Savings, Scope, TrendPoint
+from analysis.queries.judge import query_moves
+from analysis.result import Monitoring, Result, Savings
 from analysis.rows import RATE_MARGIN, Table
 from analysis.scopes import choose_scope, scope_of, traffic_share, trigger_rate
 from analysis.segments import segmentations
 from analysis.stats.adjustment import unadjusted
-from analysis.stats.estimates import Effect, difference
-from analysis.stats.moments import Moments
-from analysis.stats.sequential import BEST_SIZE, ONE_LOOK, always_valid, widened
+from analysis.stats.estimates import Effect
+from analysis.stats.sequential import ONE_LOOK
 from analysis.verdicts import clickbait_checks, verdicts
 from assignment.plan import Plan
 
@@ -52,7 +49,12 @@ def judge(evidence: Evidence, plan: Plan, previous: Result | None = None) -> Res
             monitoring=replace(monitoring, fallback=choice.fallback, held_scope=choice.scope if choice.held else None),
             savings=_savings(table),
             segments=segmentations(evidence, plan, choice.scope, float(2 * ndtr(-critical))),
-            trend=_trend(evidence, plan, choice.scope),
+            trend=trends.cumulative(evidence, plan, choice.scope),
+            since_exposure=trends.since_exposure(evidence, plan, choice.scope, critical),
+            positions=trends.positions(evidence, plan, critical),
+            first_exposure=evidence.first_exposure,
+            last_event=evidence.last_event,
+            queries=query_moves(evidence.queries, float(2 * ndtr(-critical))),
             definitions={metric.key: metric for metric in plan.metrics},
         )
     checks = health.checks(evidence, plan, srm, choice.scope)
@@ -95,26 +97,3 @@ def _savings_in_words(trigger: float | None, covariates: float | None) -> str:
     if not (trigger and covariates):
         sources = "the saving comes from " + next(name for name, factor in parts.items() if factor)
     return f"A plain test would need {total:,.1f} times as many users for this precision: {sources}."
-
-
-def _trend(evidence: Evidence, plan: Plan, scope: Scope) -> list[TrendPoint]:
-    return [
-        point
-        for metric in plan.metrics
-        if (days := evidence.daily.get(scope_of(evidence, metric.key, scope), {}).get(metric.key))
-        for point in _points(plan, metric.key, days)
-    ]
-
-
-def _points(plan: Plan, metric: str, days: dict[date, list[Moments]]) -> Iterator[TrendPoint]:
-    """The bands hold for all the days at once, so a day on which one clears zero is no artefact of peeking."""
-    sizes = {day: abs(sum(arm.total("denominator") for arm in arms)) for day, arms in days.items()}
-    largest = max(sizes.values())
-    for day, arms in days.items():
-        control, *others = unadjusted(arms)
-        for variant, other in zip(list(plan.split)[1:], others, strict=True):
-            if control and other and sizes[day]:
-                effect = difference(control, other)
-                critical = ONE_LOOK if plan.plain else always_valid(BEST_SIZE * sizes[day] / largest)
-                ci = widened(effect, critical).interval() if isinstance(effect, Effect) else None
-                yield TrendPoint(metric, variant, day, control.value, other.value, other.value - control.value, ci)

@@ -2,11 +2,12 @@
 
 import math
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
 from analysis.evidence import Evidence
-from analysis.result import Monitoring
+from analysis.result import Monitoring, Volume
 from analysis.scopes import NARROWEST_FIRST, size
 from analysis.stats.estimates import ALPHA
 from analysis.stats.looks import Look
@@ -31,6 +32,10 @@ SMALLEST_START = 0.5
 HORIZON = 28
 # Beside a plan it serves only the early looks, so it starts near its best.
 PLANNED_START = 4.0
+# A frozen verdict stands until the data from before the end changes by more than this share.
+MATERIAL = 0.01
+# Searches this close to the end may have been waiting for their clicks.
+SETTLING = timedelta(hours=1)
 
 
 def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: float, enough: bool) -> Monitoring:
@@ -59,6 +64,7 @@ def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: 
     growth = _growth(last, share, information)
     spent = _spent(share**growth**-PATIENCE, plan, last, days)
     look = _look(last, spent, information)
+    ended_at = plan.stopped_at or (now if spent == 1 else None)
     return replace(
         state,
         method="group_sequential",
@@ -66,7 +72,8 @@ def monitor(evidence: Evidence, plan: Plan, last: Monitoring | None, precision: 
         share=share,
         growth=growth,
         critical=min(look.boundary, state.critical or math.inf),
-        ended_at=plan.stopped_at or (now if spent == 1 else None),
+        ended_at=ended_at,
+        volume=_volume_before(evidence, ended_at),
     )
 
 
@@ -80,6 +87,23 @@ def is_frozen(evidence: Evidence, plan: Plan, last: Monitoring) -> bool:
     """Whether the data runs past the plan's end. Late events from before a stop do not, so they still count."""
     now = reached(evidence, plan)
     return bool(last.ended_at and now and now > last.ended_at)
+
+
+def was_undone(evidence: Evidence, last: Monitoring) -> bool:
+    """Whether searches that the plan ended on are gone."""
+    now = _volume_before(evidence, last.ended_at) or (0,)
+    return bool(last.volume and now[0] < last.volume[0] * (1 - MATERIAL))
+
+
+def was_backfilled(evidence: Evidence, last: Monitoring) -> bool:
+    """Whether late events have changed the data from before the plan's end. Dwell reports can lower a count."""
+    now = _volume_before(evidence, last.ended_at) or ()
+    return any(abs(new - old) > MATERIAL * old for new, old in zip_longest(now, last.volume or (), fillvalue=0))
+
+
+def _volume_before(evidence: Evidence, end: datetime | None) -> Volume | None:
+    hours = [volume for hour, volume in evidence.volumes.items() if end and hour <= end - SETTLING]
+    return tuple(map(sum, zip(*hours, strict=True))) or None
 
 
 def _days(evidence: Evidence, plan: Plan, now: datetime | None) -> float:

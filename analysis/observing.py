@@ -28,9 +28,16 @@ def observe_metrics(
     metrics: Mapping[str, Sides],
     groups: int,
     shared: Callable[[Columns], Columns] = lambda columns: {},
+    numerators: str | None = None,
 ) -> dict[str, Observed]:
-    """`users` is a query whose first column is the group. `shared` gives the covariates that serve every metric."""
-    caps = {key: _cap(engine, users, sides.numerator) if sides.cappable else None for key, sides in metrics.items()}
+    """`users` is a query whose first column is the group. `shared` gives the covariates that serve every metric.
+
+    `numerators` is a cheaper query of the same users, with the metrics' numerators.
+    """
+    caps = {
+        key: _cap(engine, numerators or users, sides.numerator) if sides.cappable else None
+        for key, sides in metrics.items()
+    }
 
     def summarise(columns: Columns) -> list[Any]:
         common, parts = shared(columns), []

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
+from msgspec import structs
 
 from analysis import breakdowns, census
 from analysis.cohort import select_exposed
@@ -16,6 +17,8 @@ from analysis.gather import Sums
 from analysis.interleaving.gather import gather_credit
 from analysis.interleaving.judge import judge as judge_credit
 from analysis.judge import judge
+from analysis.monitoring import is_frozen, was_backfilled, was_undone
+from analysis.queries.gather import gather_queries
 from analysis.result import Monitoring, Result, Scope
 from analysis.scopes import choose_scope, scope_of
 from analysis.searches import DAY, Progress, attach_events, build_search_facts
@@ -52,12 +55,27 @@ def analyse_events(
     on_progress: Progress | None = None,
 ) -> Result:
     """`cutoff` is the time of a live refresh, and `previous` the refresh before it. A file has neither."""
-    if plan.interleaving:
-        credit = gather_credit(files, plan, cutoff, rejected, scratch, on_progress or _unreported)
-        return judge_credit(credit, plan, previous)
-    last = previous.monitoring if previous else None
-    evidence = gather_evidence(files, plan, cutoff, last, rejected, scratch, on_progress)
-    return judge(evidence, plan, previous)
+
+    def look(plan: Plan, previous: Result | None) -> tuple[Evidence, Result]:
+        if plan.interleaving:
+            credit = gather_credit(files, plan, cutoff, rejected, scratch, on_progress or _unreported)
+            return credit, judge_credit(credit, plan, previous)
+        last = previous.monitoring if previous else None
+        evidence = gather_evidence(files, plan, cutoff, last, rejected, scratch, on_progress)
+        return evidence, judge(evidence, plan, previous)
+
+    evidence, result = look(plan, previous)
+    if not previous:
+        return result
+    last = previous.monitoring
+    if was_undone(evidence, last):
+        # The plan may not have its users after all.
+        return look(plan, None)[1]
+    if is_frozen(evidence, plan, last) and was_backfilled(evidence, last):
+        # As if stopped at the plan's end: the late events count, and what came after the end still does not.
+        _, result = look(structs.replace(plan, stopped_at=last.ended_at), previous)
+        return structs.replace(result, monitoring=structs.replace(result.monitoring, reworked=True))
+    return result
 
 
 def gather_evidence(
@@ -75,8 +93,12 @@ def gather_evidence(
         select_exposed(engine, plan, cutoff)
         sums = Sums(engine, plan)
         evidence = _gather(sums, cutoff, rejected)
+        scope = choose_scope(evidence, plan, last).scope
+        # While a trigger holds, all traffic decides nothing, and is not worth its covariates.
+        observed = {each: sums.observed(each, adjusted=each != "all" or scope == "all") for each in subsets_of(plan)}
+        evidence = replace(evidence, observed=observed)
         report(0.85, "Comparing days and segments")
-        return _with_breakdowns(evidence, sums, choose_scope(evidence, plan, last).scope)
+        return _with_breakdowns(evidence, sums, scope)
 
 
 def user_sums(files: Sequence[str], plan: Plan, cutoff: datetime | None = None) -> pa.Table:
@@ -94,6 +116,7 @@ def user_sums(files: Sequence[str], plan: Plan, cutoff: datetime | None = None) 
 
 
 def _gather(sums: Sums, cutoff: datetime | None, rejected: int) -> Evidence:
+    """All that choosing the scope needs."""
     engine, arms = sums.engine, len(sums.plan.split)
     triggered = sums.plan.trigger is not None and not sums.plan.plain
     steps = {step: census.users_where(engine, test, arms) for step, test in census.CLEANING_STEPS.items()}
@@ -106,11 +129,12 @@ def _gather(sums: Sums, cutoff: datetime | None, rejected: int) -> Evidence:
         if triggered
         else None,
         split=census.expected_users(engine, sums.plan) if sums.plan.ramps else None,
-        observed={scope: sums.observed(scope) for scope in subsets_of(sums.plan)},
+        observed={},
         data=census.data_counts(engine, rejected),
         cutoff=cutoff,
         first_exposure=first_exposure,
         last_event=last_event,
+        volumes=census.volumes(engine, sums.plan, cutoff),
         diagnostics=census.diagnostics(sums, triggered),
         users_by_day={breakdowns.day_of(day): users for day, users in days.items()},
         users_by_step=steps,
@@ -124,8 +148,11 @@ def _with_breakdowns(evidence: Evidence, sums: Sums, scope: Scope) -> Evidence:
     sizes = census.users_by(sums.engine, "segment", "user_segments", len(sums.plan.split))
     return replace(
         evidence,
+        queries=gather_queries(sums.engine, sums.plan, scope),
         users_by_segment={segments[number]: users for number, users in sizes.items()},
         daily={scope: breakdowns.by_day(sums, scope) for scope in scopes},
         segments={scope: breakdowns.by_segment(sums, scope, segments) for scope in scopes},
-        ageing={scope: breakdowns.by_age(sums, scope) for scope in scopes},
+        aged={scope: breakdowns.by_age(sums, scope) for scope in scopes},
+        ageing={scope: breakdowns.early_and_late(sums, scope) for scope in scopes},
+        positions=breakdowns.by_position(sums, scope),
     )

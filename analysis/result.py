@@ -5,8 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from analysis.stats.looks import Look
 from analysis.interleaving.result import Merging, Preference
+from analysis.queries.result import QueryMoves
+from analysis.stats.looks import Look
 from assignment.metrics import Metric
 
 Scope = Literal["all", "user", "search"]
@@ -16,6 +17,10 @@ Decision = Literal["ship", "keep_running", "no_gain", "stop", "invalid"]
 Role = Literal["primary", "guardrail", "secondary"]
 Safety = Literal["safe", "unproven", "harmed"]
 Interval = tuple[float, float]
+# Numbers of searches, of clicked ones and of satisfied ones.
+Volume = tuple[int, ...]
+# Clicks at this position and beyond are counted together.
+LAST_POSITION = 11
 
 
 class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -73,6 +78,8 @@ class MetricRow(Comparison, frozen=True, kw_only=True):
     user_scope: Comparison | None = None
     # For a per-search primary metric in scope `search`: the untriggered searches after a user's first triggered one.
     later_searches: Comparison | None = None
+    # Beside a trigger's scope: all traffic as measured, with no covariates. It decides nothing.
+    all_traffic: Comparison | None = None
 
 
 class SegmentRow(Comparison, frozen=True, kw_only=True):
@@ -120,6 +127,9 @@ class Monitoring(Part, frozen=True):
     held_scope: Scope | None = None
     # When the plan ended. The verdicts are frozen from then on.
     ended_at: datetime | None = None
+    # The data from before the end that they were frozen on, and whether late events had them worked out again.
+    volume: Volume | None = None
+    reworked: bool = False
 
 
 class TrendPoint(Part, frozen=True):
@@ -131,6 +141,25 @@ class TrendPoint(Part, frozen=True):
     control_value: float
     value: float
     delta: float
+    ci: Interval | None = None
+
+
+class AgePoint(Part, frozen=True):
+    """A comparison of the sessions that began `age` whole days after each user's first exposure."""
+
+    metric: str
+    variant: str
+    age: int
+    delta: float
+    ci: Interval | None = None
+
+
+class PositionRate(Part, frozen=True):
+    """The share of an arm's searches with a click at a position."""
+
+    variant: str
+    position: int
+    value: float
     ci: Interval | None = None
 
 
@@ -190,6 +219,11 @@ class Result(Struct, frozen=True, kw_only=True):
     savings: Savings | None = None
     segments: list[Segmentation] = []
     trend: list[TrendPoint] = []
+    since_exposure: list[AgePoint] = []
+    positions: list[PositionRate] = []
+    first_exposure: datetime | None = None
+    last_event: datetime | None = None
+    queries: list[QueryMoves] = []
     interleaving: list[Preference] = []
     merging: Merging | None = None
     definitions: dict[str, Metric]

@@ -11,7 +11,7 @@ from analysis.result import Comparison, MetricRow, Overall, Role, Safety, Scope
 from analysis.scopes import scope_of, traffic_share
 from analysis.stats.estimates import ALPHA
 from analysis.stats.multiplicity import false_discovery, holm
-from assignment.metrics import Metric
+from assignment.metrics import HEADLINE, Metric
 from assignment.plan import Plan
 
 RATE_MARGIN = 0.01
@@ -94,7 +94,14 @@ class Table:
             overall=None if scope == "all" or metric.quantile else self._overall(found, metric, scope),
             user_scope=self.arms(metric, "user").compare(arm, critical) if scope == "search" else None,
             later_searches=self._later(metric, arm, critical) if scope == "search" else None,
+            all_traffic=None if scope == "all" else self._all_traffic(metric, arm, critical),
         )
+
+    def _all_traffic(self, metric: Metric, arm: int, critical: float) -> Comparison | None:
+        featured = self._role(metric) != "secondary" or metric.key in HEADLINE
+        if not (featured and metric.key in self.evidence.observed.get("all", {})):
+            return None
+        return self.arms(metric, "all").compare(arm, critical)
 
     def _later(self, metric: Metric, arm: int, critical: float) -> Comparison | None:
         observed = self.evidence.observed.get("later", {}).get(metric.key)

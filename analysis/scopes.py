@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from analysis.evidence import Evidence, Observed
 from analysis.result import Monitoring, Scope
-from analysis.stats.estimates import Effect, difference, ratio
+from analysis.stats.estimates import Effect, Estimate, difference, ratio
 from assignment.plan import Plan
 
 FALLBACK_P = 0.001
@@ -33,18 +33,30 @@ class Choice:
 
 
 def choose_scope(evidence: Evidence, plan: Plan, last: Monitoring | None) -> Choice:
-    if plan.plain or not plan.trigger or evidence.observed.keys() <= {"all"}:
+    if plan.plain or not plan.trigger or evidence.observed.keys() == {"all"}:
         return Choice("all")
     if last and last.held_scope == "all":
         return Choice("all", last.fallback, held=True)
     if evidence.diagnostics:
-        if min(evidence.users) >= FEWEST_USERS_FOR_COVERAGE and _differs(evidence, "flagged_searches", "searches"):
+        if min(evidence.users) >= FEWEST_USERS_FOR_COVERAGE and _logged_unevenly(evidence):
             return Choice("all", UNEVEN_LOGGING, held=True)
         if _total(evidence, "searches") and not _total(evidence, "flagged_searches", "triggered_searches"):
             return Choice("all", NOT_LOGGED)
     if last and last.held_scope:
         return Choice(last.held_scope, last.fallback, held=True)
     return _spillover(evidence) or Choice("search")
+
+
+def _logged_unevenly(evidence: Evidence) -> bool:
+    if not _differs(evidence, "flagged_searches", "searches"):
+        return False
+    never_false = _total(evidence, "flagged_searches") == _total(evidence, "triggered_searches")
+    if not (never_false and all(arm.total("flagged_searches") for arm in evidence.diagnostics)):
+        return True
+    # Where only true is logged, a variant moves that share by changing how much people search. It cannot move who
+    # reaches a first triggered search, so that is what tells uneven logging apart.
+    arms = zip(evidence.triggered_users or evidence.users, evidence.users, strict=True)
+    return _any_apart(*(Estimate(hit / users, hit * (users - hit) / users**3, users) for hit, users in arms))
 
 
 def _spillover(evidence: Evidence) -> Choice | None:
@@ -60,7 +72,10 @@ def _spillover(evidence: Evidence) -> Choice | None:
 
 
 def _differs(evidence: Evidence, numerator: str, denominator: str) -> bool:
-    control, *others = (ratio(arm, numerator, denominator) for arm in evidence.diagnostics)
+    return _any_apart(*(ratio(arm, numerator, denominator) for arm in evidence.diagnostics))
+
+
+def _any_apart(control: Estimate | None, *others: Estimate | None) -> bool:
     for other in others:
         if control and other and abs(control.value - other.value) > 1e-9:
             effect = difference(control, other)

@@ -103,11 +103,11 @@ def build_sessions(engine: Engine, scope: Subset) -> None:
     """)
 
 
-def history_table(triggered: bool) -> str:
-    return "before_trigger" if triggered else "before_exposure"
+def history_table(triggered: bool, brief: bool) -> str:
+    return ("before_trigger" if triggered else "before_exposure") + "_in_brief" * brief
 
 
-def build_history(engine: Engine, triggered: bool, satisfied_seconds: float) -> None:
+def build_history(engine: Engine, triggered: bool, brief: bool, satisfied_seconds: float) -> None:
     """What each user did before the first exposure, or before the first triggered search.
 
     The session in progress then may still change with the treatment, since people go back to earlier results. So it
@@ -120,16 +120,19 @@ def build_history(engine: Engine, triggered: bool, satisfied_seconds: float) -> 
     past = (
         f"sum(CASE WHEN finished THEN CAST({sql} AS DOUBLE) END) AS past_{name}" for name, sql in SEARCH_VALUES.items()
     )
+    rest = [
+        "count(CASE WHEN first_click_ts < entry_ts THEN 1 END) AS earlier_clicked",
+        "count(DISTINCT session) AS earlier_sessions",
+        *past,
+    ]
     engine.run(
         f"""
-        CREATE OR REPLACE TABLE {history_table(triggered)} AS
+        CREATE OR REPLACE TABLE {history_table(triggered, brief)} AS
         SELECT
             usr,
             count(*) AS earlier_searches,
-            count(CASE WHEN first_click_ts < entry_ts THEN 1 END) AS earlier_clicked,
             count(CASE WHEN satisfied_ts + $satisfied <= entry_ts THEN 1 END) AS earlier_satisfied,
-            count(DISTINCT session) AS earlier_sessions,
-            {", ".join(past)}
+            {"" if brief else ", ".join(rest)}
         FROM (
             SELECT f.*, u.{start} AS entry_ts, {finished} AS finished
             FROM search_facts AS f JOIN users AS u ON f.usr = u.usr

@@ -18,8 +18,11 @@ def inputs_of(snapshot: Snapshot) -> tuple[list[str], Plan, datetime | None]:
     for origin in _origins(snapshot):
         if (files := _files_at(origin.store_version)) is not None:
             # An experiment that was over when it was imported is analysed as a file, with every session closed.
-            cutoff = None if origin.result().monitoring.method == "one_look" else origin.cutoff
-            return files, msgspec.json.decode(origin.plan_json, type=Plan), cutoff
+            monitoring, plan = origin.result().monitoring, msgspec.json.decode(origin.plan_json, type=Plan)
+            cutoff = None if monitoring.method == "one_look" else origin.cutoff
+            if monitoring.reworked:
+                plan = msgspec.structs.replace(plan, stopped_at=monitoring.ended_at)
+            return files, plan, cutoff
     raise InputError("The store no longer has the events as this result saw them. Refresh it, then export again.")
 
 

@@ -1,11 +1,11 @@
 """One metric's comparison in words. Significance and safety are read from the result, never worked out again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from analysis.presentation import numbers
-from analysis.result import Comparison, MetricRow, Safety, Scope, TrendPoint
+from analysis.result import AgePoint, Comparison, MetricRow, Safety, Scope, TrendPoint
 from assignment.metrics import HEADLINE, Metric
 
 Tone = Literal["good", "bad", "warn", "muted"]
@@ -92,6 +92,7 @@ class Effect(Reading):
     trend: list[TrendPoint]
     # The scope of the verdict, which an analyst's metric may lack.
     usual_scope: Scope = "all"
+    since_exposure: list[AgePoint] = field(default_factory=list)
 
     @property
     def counts(self) -> str:
@@ -121,6 +122,10 @@ class Effect(Reading):
     @property
     def user_scope(self) -> Reading | None:
         return Reading(self.row.user_scope, self.metric) if self.row.user_scope else None
+
+    @property
+    def all_traffic(self) -> Reading | None:
+        return Reading(self.row.all_traffic, self.metric) if self.row.all_traffic else None
 
     @property
     def overall(self) -> Reading | None:

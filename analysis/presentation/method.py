@@ -55,7 +55,9 @@ class Method:
     def progress(self) -> str:
         monitoring = self.result.monitoring
         if monitoring.ended_at:
-            return f"The experiment ended on {monitoring.ended_at:%Y-%m-%d}, and its verdicts are frozen at that point."
+            late = " They were worked out again when late events from before then arrived." * monitoring.reworked
+            day = monitoring.ended_at.date()
+            return f"The experiment ended on {day}, and its verdicts are frozen at that point.{late}"
         if monitoring.day is None or monitoring.method == "one_look":
             return ""
         test = monitoring.method.replace("_", "-")

@@ -1,10 +1,15 @@
 """What the result templates read, on the experiment's page and in a report alike."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from analysis.planning.measured import outlook_so_far
 from analysis.planning.outlook_words import OutlookWords
 from analysis.presentation import figures
+from analysis.presentation.effects import Effect, Reading
+from analysis.presentation.figures import Figure
+from analysis.presentation.positions import Positions, positions_of
 from analysis.presentation.preferences import Contest
 from analysis.presentation.summary import Comparison, Summary
 from analysis.result import Result
@@ -19,7 +24,7 @@ def result_context(result: Result, planned_lead: float | None = None) -> dict[st
     return {
         "result": result,
         "summary": summary,
-        "sections": [_section(comparison, reaches) for comparison in summary.comparisons],
+        "sections": [Section(place, each, result, reaches) for place, each in enumerate(summary.comparisons)],
         "unfolded": len(summary.comparisons) <= MOST_UNFOLDED,
     } | (_interleaving(summary.contest, planned_lead) if summary.contest else {})
 
@@ -36,12 +41,43 @@ def _interleaving(contest: Contest, planned_lead: float | None) -> dict[str, Any
     }
 
 
-def _section(comparison: Comparison, reaches: dict[str, float]) -> dict[str, Any]:
-    featured = comparison.featured
-    return {
-        "comparison": comparison,
-        "bars": [(effect, figures.interval_bar(effect, reaches[figures.axis_key(effect)])) for effect in featured],
-        "has_margins": any(effect.margin for effect in featured),
-        "has_user_scope": any(effect.user_scope for effect in featured),
-        "trends": [(effect, figure) for effect in featured if (figure := figures.trend(effect))],
-    }
+@dataclass(frozen=True)
+class Section:
+    """One variant's figures. Each is made when a template asks for it, so a folded variant costs little."""
+
+    place: int
+    comparison: Comparison
+    result: Result
+    reaches: dict[str, float]
+
+    @property
+    def bars(self) -> list[tuple[Effect, Figure | None]]:
+        return [(effect, figures.interval_bar(effect, self._reach(effect))) for effect in self.comparison.featured]
+
+    @cached_property
+    def all_traffic(self) -> list[tuple[Effect, Reading, Figure | None]]:
+        return [
+            (effect, reading, figures.plain_bar(reading, self._reach(effect)))
+            for effect in self.comparison.featured
+            if (reading := effect.all_traffic)
+        ]
+
+    @cached_property
+    def has_margins(self) -> bool:
+        return any(effect.margin for effect in self.comparison.featured)
+
+    @cached_property
+    def has_user_scope(self) -> bool:
+        return any(effect.user_scope for effect in self.comparison.featured)
+
+    @cached_property
+    def trends(self) -> list[tuple[Effect, Figure | None, Figure | None]]:
+        drawn = [(effect, figures.trend(effect), figures.since_exposure(effect)) for effect in self.comparison.featured]
+        return [each for each in drawn if each[1] or each[2]]
+
+    @cached_property
+    def positions(self) -> Positions | None:
+        return positions_of(self.result, self.comparison.variant)
+
+    def _reach(self, effect: Effect) -> float:
+        return self.reaches[figures.axis_key(effect)]

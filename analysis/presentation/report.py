@@ -13,6 +13,7 @@ STYLES = (
     "tiebreak/static/tiebreak/pico.min.css",
     "tiebreak/static/tiebreak/base.css",
     "analysis/static/analysis/results.css",
+    "analysis/static/analysis/queries.css",
 )
 SCRIPTS = ("plotly/package_data/plotly.min.js", "analysis/static/analysis/charts.js")
 

@@ -1,7 +1,9 @@
 """A result put into words and into reading order. Free of Django and Plotly, as the terminal uses it too."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ from analysis.presentation import numbers
 from analysis.presentation.effects import Effect, Reading, Status
 from analysis.presentation.method import Method
 from analysis.presentation.preferences import Contest
+from analysis.queries.words import Moves, moves_of
 from analysis.result import Check, Decision, MetricRow, Result, SampleSlice, Segmentation
 from assignment.metrics import HEADLINE, Metric
 
@@ -72,6 +75,7 @@ class Comparison:
     featured: list[Effect]
     others: list[Effect]
     splits: list[Split]
+    queries: Moves | None
 
     @property
     def moved(self) -> int:
@@ -110,6 +114,7 @@ class Summary:
                 featured=[effect for effect in effects[variant] if effect.featured],
                 others=[effect for effect in effects[variant] if not effect.featured],
                 splits=_splits(self.result, variant),
+                queries=moves_of(self.result, variant),
             )
             for variant, verdict in self.result.verdicts.items()
         ]
@@ -159,6 +164,14 @@ class Summary:
         return numbers.counted(self.user_count, "user{s}")
 
     @property
+    def span(self) -> str:
+        first, last = self.result.first_exposure, self.result.last_event
+        if not (first and last):
+            return ""
+        days = numbers.counted(max(math.ceil((last - first) / timedelta(days=1)), 1), "day{s}")
+        return f"{days} of data, complete to {last.day} {last:%b %Y, %H:%M} UTC"
+
+    @property
     def arms(self) -> list[Arm]:
         users, expected = self.result.users, self.result.srm.expected
         total, weight = sum(users.values()) or 1, sum(expected.values()) or 1
@@ -189,9 +202,13 @@ def _effects_by_variant(result: Result) -> dict[str, list[Effect]]:
     trends = defaultdict(list)
     for point in sorted(result.trend, key=lambda point: point.day):
         trends[point.variant, point.metric].append(point)
+    ages = defaultdict(list)
+    for age in result.since_exposure:
+        ages[age.variant, age.metric].append(age)
     effects, scope = defaultdict(list), Method(result).scope
     for row in sorted(result.metrics, key=_reading_order):
-        effects[row.variant].append(Effect(row, result.definitions[row.metric], trends[row.variant, row.metric], scope))
+        key = row.variant, row.metric
+        effects[row.variant].append(Effect(row, result.definitions[row.metric], trends[key], scope, ages[key]))
     return effects
 
 

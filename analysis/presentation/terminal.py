@@ -10,6 +10,7 @@ from analysis.planning.outlook_words import OutlookWords
 from analysis.presentation.effects import Effect, Reading, Status
 from analysis.presentation.preferences import Contest, Duel
 from analysis.presentation.summary import Comparison, Split, Summary
+from analysis.queries.words import Moves
 from analysis.result import Result
 
 STYLES = {"good": "green", "bad": "red", "warn": "yellow", "muted": ""}
@@ -40,6 +41,8 @@ def print_result(result: Result, console: Console) -> None:
         if comparison.splits and not comparison.differing:
             attributes = ", ".join(dict.fromkeys(split.segmentation.attribute for split in comparison.splits))
             console.print(_text(f"Segments: no clear difference in effect by {attributes}.", "dim"), end="\n\n")
+        if comparison.queries:
+            _print_queries(comparison.queries, console)
     legend = "Change: absolute (relative), over its 95% interval. pts are percentage points."
     console.print(_lines(*(_text(note, "dim") for note in (legend, summary.method.approximate, summary.method.caps))))
 
@@ -133,6 +136,19 @@ def _print_split(split: Split, control: str, variant: str, console: Console) -> 
         table.add_row(_text(segment), users, *_figures(reading), _status(reading.change))
     console.print(table)
     console.line()
+
+
+def _print_queries(queries: Moves, console: Console) -> None:
+    console.print(_text("Queries (exploratory): ", "bold") + _text(f"{queries.finding} {queries.measure}."))
+    rows = [
+        (_text(side.title, STYLES[side.tone]), _text("; ".join(f"{q.text} ({q.change})" for q in side.queries)))
+        for side in queries.sides
+        if side.queries
+    ]
+    groups = (f"{group.group} {row.delta} ({row.change.words.lower()})" for group, _, row in queries.groups if group.ci)
+    if by_group := "; ".join(groups):
+        rows.append((_text("Groups"), _text(by_group)))
+    console.print(_labelled(rows), "")
 
 
 def _name(effect: Effect) -> Text:

@@ -54,7 +54,8 @@ def test_no_covariate_moves_when_the_same_users_get_a_drastic_treatment(gather):
         behaviour = simulate(Scenario(experiment="ranker-v2", users=300, arms=(Arm("control", effect),)), seed=4)
         # A last search fixes the end of the data, which the treatment could otherwise shift.
         log = [*records(render(behaviour)), search("nobody", 0, "last", "x")]
-        observed = gather(log, FLAGGED).observed
+        # All traffic has covariates only where it decides.
+        observed = gather(log, FLAGGED).observed | gather(log, PLAN).observed
         return [observed[scope][RATE].moments[0].means for scope in ("all", "user", "search")]
 
     for usual, treated in zip(covariates(Effect()), covariates(Effect(clickbait=0.9, giving_up=0.4)), strict=True):

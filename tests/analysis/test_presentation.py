@@ -118,7 +118,7 @@ def test_a_table_metric_counts_in_its_own_words(key, counted):
 
 
 def test_rates_share_an_axis_with_the_margin_on_the_bad_side():
-    bars = result_context(result())["sections"][0]["bars"]
+    bars = result_context(result())["sections"][0].bars
     assert [shown.metric.label for shown, _ in bars] == ["Satisfied clicks", "Reformulation", "Abandonment"]
     assert len({tuple(figure["layout"]["xaxis"]["range"]) for _, figure in bars}) == 1
     reformulation = bars[1][1]
@@ -129,7 +129,7 @@ def test_rates_share_an_axis_with_the_margin_on_the_bad_side():
 
 def test_a_metric_in_another_unit_has_its_own_axis():
     metrics = [row("satisfied_click_rate", 0.4, 0.01, 0.01), row("latency_p95", 900, 50, 50, role="guardrail")]
-    bars = result_context(result(metrics=metrics))["sections"][0]["bars"]
+    bars = result_context(result(metrics=metrics))["sections"][0].bars
     assert [figure["layout"]["xaxis"]["range"][1] for _, figure in bars] == pytest.approx([2.3, 115])
 
 

@@ -92,3 +92,25 @@ def test_a_trigger_is_used_once_it_is_logged():
 
 def test_unbalanced_triggered_users_are_invalid():
     assert decision(judged(triggered(triggered_users=[100_000, 104_000]), PLAN)) == "invalid"
+
+
+def only_true(searches):
+    return {"flagged_searches": searches, "triggered_searches": searches}
+
+
+def test_more_triggered_searches_are_not_uneven_logging_where_only_true_is_logged():
+    result = judged(triggered(only_true(2), only_true(2.5)), PLAN)
+    assert result.metrics[0].scope == "user"
+    assert "how many triggered searches" in result.monitoring.fallback
+
+
+@pytest.mark.parametrize(("searches", "users"), [(0, 0), (1, 60_000)])
+def test_an_arm_that_logs_true_for_fewer_users_still_falls_back(searches, users):
+    result = judged(triggered(only_true(searches), only_true(2), triggered_users=[users, 100_000]), PLAN)
+    assert result.metrics[0].scope == "all"
+    assert "different shares" in result.monitoring.fallback
+
+
+def test_all_traffic_stands_beside_the_trigger_and_claims_nothing():
+    everything = judged(triggered(), PLAN).metrics[0].all_traffic
+    assert (everything.delta, everything.significant) == (pytest.approx(0.004), False)

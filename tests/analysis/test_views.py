@@ -65,3 +65,37 @@ import analysis.api, analysis.tasks, analysis.urls
 print(sorted({"duckdb", "scipy", "deltalake"} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_an_earlier_snapshot_opens_as_it_was(analyst_client):
+    experiment = started()
+    send()
+    first = refreshed(experiment).latest_id
+    send(range(40, 60))
+    refreshed(experiment)
+    page = analyst_client.get(f"/experiments/ranker/snapshots/{first}/").text
+    assert "an earlier result" in page
+    assert "40 users" in page
+    assert "Clicks by position" in page
+    assert "60 users" in analyst_client.get(URL).text
+    started("other")
+    assert analyst_client.get(f"/experiments/other/snapshots/{first}/").status_code == 404
+
+
+def test_many_variants_load_as_they_are_opened(analyst_client):
+    experiment = started(variants=[{"key": key, "weight": 1} for key in ("control", "bm25", "c", "d", "e")])
+    send(range(4))
+    address = f"/experiments/ranker/snapshots/{refreshed(experiment).latest_id}/variants/"
+    page = analyst_client.get(URL).text
+    assert f"{address}3/" in page
+    assert "<h3>Satisfied clicks" not in page
+    assert "<h3>Satisfied clicks" in analyst_client.get(f"{address}0/").text
+    assert analyst_client.get(f"{address}4/").status_code == 404
+
+
+def test_a_full_plan_gives_the_day_that_ends_its_week(analyst_client):
+    experiment = started(planned_users=40)
+    send(range(20), when=ago(days=3.5))
+    send(range(20, 40), when=ago(hours=1))
+    refreshed(experiment)
+    assert "Day 4 of 7" in analyst_client.get(URL).text

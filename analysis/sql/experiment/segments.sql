@@ -2,10 +2,14 @@
 -- Only the commonest attributes and values get segments of their own.
 
 CREATE OR REPLACE TABLE user_attributes AS
-WITH entries AS (
+WITH described AS (
+    SELECT usr, ts, attributes FROM keyed_events
+    WHERE len(attributes) > 0 AND (type = 'search' OR experiment = $experiment)
+),
+entries AS (
     SELECT e.usr, e.ts, unnest(e.attributes) AS entry
-    FROM keyed_events AS e JOIN users AS u ON e.usr = u.usr
-    WHERE e.ts BETWEEN u.start_ts - $just_before AND u.exposed_ts AND (e.type = 'search' OR e.experiment = $experiment)
+    FROM described AS e JOIN users AS u ON e.usr = u.usr
+    WHERE e.ts BETWEEN u.start_ts - $just_before AND u.exposed_ts
 )
 SELECT usr, entry.key AS attribute, max_by(entry.value, (ts, entry.value)) AS value FROM entries GROUP BY usr, entry.key;
 

@@ -36,6 +36,7 @@ CREATE TABLE search_facts (
     usr UBIGINT, head INTEGER, srch UBIGINT, item UBIGINT, session INTEGER, ts BIGINT, latency_ms DOUBLE,
     clicks INTEGER, inferred_dwells INTEGER, results_clicked INTEGER, first_click_ts BIGINT,
     first_click_position INTEGER, best_position INTEGER, satisfied_ts BIGINT, last_ts BIGINT, results_shown INTEGER,
+    clicked_positions SMALLINT,
     found BOOLEAN, clicked BOOLEAN, satisfied BOOLEAN, reformulated BOOLEAN, good_abandonment BOOLEAN, abandoned BOOLEAN
 );
 

@@ -23,6 +23,8 @@ SELECT
     max(ts) AS last_click_ts,
     min_by(coalesce(number, 0), step) AS first_click_position,
     min(number) AS best_position,
+    -- Bit n is set by a click at position n.
+    CAST(bit_or(CASE WHEN number > 0 THEN 1 << least(number, $last_position) END) AS SMALLINT) AS clicked_positions,
     min(CASE WHEN satisfies THEN ts END) AS satisfied_ts
 FROM clicks GROUP BY srch;
 
