@@ -14,6 +14,7 @@ from analysis.exports.api import router as exports
 from analysis.models import State
 from analysis.planning.api import router as planning
 from analysis.refresh import refresh_of, request_refresh
+from analysis.review.api import router as review
 from analysis.uploads.api import router as uploads
 from analysis.validation.api import router as validation
 from assignment.replies import find_experiment
@@ -24,6 +25,7 @@ router.add_router("", validation)
 router.add_router("", data_health)
 router.add_router("", exports)
 router.add_router("", uploads)
+router.add_router("", review)
 
 
 class RefreshOut(BaseModel):

@@ -44,11 +44,6 @@ def undo_import(import_id: int) -> None:
 
 
 @shared_task
-def freeze_review() -> None:
-    weeks.freeze(timezone.now())
-
-
-@shared_task
 def sweep() -> None:
     """Wake a worker for all that is due, whether it is new, was dropped or is to be tried again."""
     try:
@@ -58,6 +53,7 @@ def sweep() -> None:
         uploads.clear_away()
         schedule.ask_for_refreshes()
         data_health.ask_if_changed()
+        weeks.freeze(timezone.now())
     finally:
         _wake_due(Undo, undoing.TASK)
         _wake_due(Upload, uploads.TASK)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from analysis import jobs
 from analysis.models import Profiling
 from analysis.planning.inputs import profiled
+from analysis.planning.profile import Profile
 from assignment.plan import Plan
 from ingest.errors import InputError
 
@@ -24,8 +25,7 @@ MOST_WAITING = 20
 
 def request_profile(plan: Plan, trigger_rate: float | None) -> Profiling:
     """The job for this plan, asked again if it is old. Its last profile serves in the meantime."""
-    plan_json = msgspec.json.encode(profiled(plan)).decode()
-    digest = hashlib.sha256(f"{plan_json}{trigger_rate}".encode()).hexdigest()
+    plan_json, digest = _identity(plan, trigger_rate)
     if (job := Profiling.objects.filter(digest=digest).first()) is None:
         if Profiling.objects.filter(done__lt=F("asked"), error="").count() >= MOST_WAITING:
             raise InputError(f"{MOST_WAITING} other plans are waiting for a worker. Try again when they are done.")
@@ -35,6 +35,16 @@ def request_profile(plan: Plan, trigger_rate: float | None) -> Profiling:
         jobs.ask(job)
         jobs.wake(TASK, job)
     return job
+
+
+def stored_profile(plan: Plan) -> Profile | None:
+    job = Profiling.objects.filter(digest=_identity(plan, None)[1]).first()
+    return job.profile() if job else None
+
+
+def _identity(plan: Plan, trigger_rate: float | None) -> tuple[str, str]:
+    plan_json = msgspec.json.encode(profiled(plan)).decode()
+    return plan_json, hashlib.sha256(f"{plan_json}{trigger_rate}".encode()).hexdigest()
 
 
 def make_profile(job: Profiling, progress: jobs.Progress) -> jobs.Commit:

@@ -8,13 +8,13 @@ from typing import Any
 from django.utils import timezone
 
 from analysis.models import Profiling, Refresh
+from analysis.planning.ending import ANY_PLAN, days_to_fill, last_day
 from analysis.planning.inputs import NO_HISTORY, assumed_rate
 from analysis.planning.interleaving import as_ab_test
 from analysis.planning.model import Model
 from analysis.planning.profiling import request_profile
-from analysis.planning.question import MOST_DAYS, Question
+from analysis.planning.question import Question
 from analysis.refresh import refresh_of
-from analysis.stats.power import smallest
 from assignment.definition import validate
 from assignment.models import Experiment
 from assignment.plan import Plan
@@ -82,17 +82,14 @@ def remaining(experiment: Experiment) -> Remaining | None:
         return Remaining(users, plan.planned_users, _days_left(plan, elapsed, passed))
     if elapsed < 1 or not users:
         return Remaining(users, plan.planned_users)
-    # Users accumulate alike whatever is measured, so every experiment shares one profile for this.
-    job = request_profile(Plan(experiment="", split={}), None)
+    job = request_profile(ANY_PLAN, None)
     if (profile := job.profile()) is None:
         return Remaining(users, plan.planned_users, measuring=job.state in ("queued", "running"))
-    wanted = profile.users(elapsed) * plan.planned_users / users
-    end = smallest(lambda days: profile.users(days) >= wanted, elapsed, elapsed + MOST_DAYS)
+    end = days_to_fill(elapsed, plan.planned_users / users, profile)
     days = _days_left(plan, end, passed) if end else math.inf
     return Remaining(users, plan.planned_users, days, extrapolated=not profile.covers(end or math.inf))
 
 
 def _days_left(plan: Plan, end: float, passed: float) -> int:
     """Until the end of the week in which the plan is filled, `end` days from its start."""
-    step = 7 if plan.whole_weeks else 1
-    return max(math.ceil(step * math.ceil(end / step) - passed), 0)
+    return max(math.ceil(last_day(plan, end) - passed), 0)

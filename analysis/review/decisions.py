@@ -99,9 +99,7 @@ def _require_turn(experiment: Experiment, replaces: int) -> None:
         raise Conflict("A draft has nothing to decide on. Start the experiment first.")
     last = experiment.decisions.first()
     if last and last.number != replaces:
-        raise Conflict(
-            f"{last.who} has already decided: “{last}” (decision {last.number}). Read it before you replace it."
-        )
+        raise Conflict(f"{last.who} has decided “{last}” (decision {last.number}). Read it before you replace it.")
     if replaces and not last:
         raise ValidationError({"replaces": "There is no decision to replace."})
 

@@ -32,7 +32,7 @@ class Outcome(Struct, frozen=True):
     verdict: Decision
     status: Status
     reason: str
-    # The three headline metrics, then any other that is primary or harmed. For a ranker, its lead. None if invalid.
+    # The three headline metrics, then any other that is primary or harmed. For a ranker, its lead. Empty if invalid.
     deltas: list[Delta]
 
 
@@ -45,11 +45,11 @@ class Headline(Struct, frozen=True, kw_only=True):
     outcomes: list[Outcome]
     users: int
     failed_checks: list[Check]
-    # The searches that the deltas are measured on.
+    # Whether the deltas are measured where the trigger fired, not on all traffic.
     triggered: bool = False
     day: int | None = None
     planned_users: int | None = None
-    # When the plan should be filled. If `ends_later`, that is at today's pace, which returning users will slow.
+    # When the plan should end. With `ends_later`, that is only the earliest that it can.
     ends_at: datetime | None = None
     ends_later: bool = False
 
