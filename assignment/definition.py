@@ -1,8 +1,9 @@
 """What makes an experiment's definition valid. The API and the form both go through `validate`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from typing import Annotated, Any, Literal
 
 from django.core.exceptions import ValidationError
@@ -25,6 +26,10 @@ NO_BUCKETS = f"This variant would get none of the {BUCKETS:,} buckets. Raise its
 CLOCK_SKEW = timedelta(minutes=5)
 _SIZE_MESSAGES = {"variants": f"An experiment needs {MIN_VARIANTS} to {MAX_VARIANTS} variants."}
 _DAY = 86_400
+_STAND_INS: dict[str, dict[str, Any]] = {
+    "variants": {"key": None, "weight": 1, "params": {}},
+    "guardrails": {"margin": 0.5},
+}
 # While the first is wrong, nothing can be said of the paths that the pattern matches.
 _DEPENDENT = {
     "variants": r"overrides|interleaving\.method|variants(\.\d+\.weight)?",
@@ -176,24 +181,25 @@ def _further_problems(raw: object, wrong: Mapping[str, Any], metrics: Mapping[st
     if not isinstance(raw, dict):
         return {}
     try:
-        rest = parse(Definition, _without(raw, [path.split(".") for path in wrong]))
+        rest = parse(Definition, _without(raw, wrong))
     except ValidationError:
         return {}
     unsure = [pattern for name, pattern in _DEPENDENT.items() if any(path.split(".")[0] == name for path in wrong)]
     return {path: text for path, text in _problems(rest, metrics) if not any(re.fullmatch(p, path) for p in unsure)}
 
 
-def _without(raw: dict[str, Any], paths: list[list[str]]) -> dict[str, Any]:
-    """With defaults or stand-ins at these paths."""
-    rest = {name: list(value) if isinstance(value, list) else value for name, value in raw.items()}
-    for path in paths:
-        match path:
-            case ["variants" | "guardrails" as name, row, "key" | "weight" | "params" | "margin" as cell] if (
-                name in rest and (name == "guardrails") == (cell == "margin")
-            ):
-                rest[name][int(row)] = rest[name][int(row)] | {cell: {"key": f"#{row}", "params": {}}.get(cell, 0.5)}
-            case [name, *_]:
-                rest.pop(name, None)
+def _without(raw: dict[str, Any], wrong: Collection[str]) -> dict[str, Any]:
+    """With stand-ins in the wrong cells of variants and guardrails, and defaults for other wrong fields."""
+    rest, unmended = dict(raw), set(wrong)
+    for name, cells in _STAND_INS.items():
+        if isinstance(rows := raw.get(name), list) and name not in wrong:
+            rest[name] = list(rows)
+            for (index, row), cell in product(enumerate(rows), cells):
+                if isinstance(row, dict) and (path := f"{name}.{index}.{cell}") in wrong:
+                    rest[name][index] = rest[name][index] | {cell: path if cell == "key" else cells[cell]}
+                    unmended.remove(path)
+    for path in unmended:
+        rest.pop(path.partition(".")[0], None)
     return {"key": "key", "variants": [{"key": key, "weight": 1} for key in "ab"]} | rest
 
 

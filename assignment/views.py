@@ -3,7 +3,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -42,7 +42,11 @@ def create(request: Any, key: str | None = None) -> HttpResponse:
 
 @analyst_required
 def edit(request: Any, key: str) -> HttpResponse:
-    experiment = get_object_or_404(Experiment, key=key)
+    # Someone else may have renamed the draft while this form was open.
+    renamed = Experiment.objects.filter(changes__fields__key__0=key)
+    experiment = Experiment.objects.filter(key=key).first() or renamed.first()
+    if experiment is None:
+        raise Http404
     shown = experiment.definition() | {"revision": experiment.revision}
     # A whole form that was opened before someone started the experiment is still shown, so that nothing typed is lost.
     if experiment.is_draft or "key" in request.POST:

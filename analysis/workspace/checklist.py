@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
+from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.timesince import timesince
 
 from accounts.keys import active_keys
 from accounts.models import KeyRole
@@ -122,7 +122,7 @@ def _guardrails(draft: Experiment) -> Check:
     if guardrails := draft.design["guardrails"]:
         return Check("Guardrails", "ready", f"{counted(len(guardrails), 'metric{s}')} must not get worse.")
     finding = "There are none, so it could ship while doing harm elsewhere."
-    return Check("Guardrails", "advised", finding, "Add a guardrail.", _edit(draft, "pause_on_harm"))
+    return Check("Guardrails", "advised", finding, "Add a guardrail.", _edit(draft, "mde"))
 
 
 def _trigger(draft: Experiment) -> Check:
@@ -174,5 +174,5 @@ def _events() -> Check:
         finding = f"No {' or '.join(missing)} has arrived in the last day."
         return Check("Events", "advised", finding, "Send them as shown under Integrate.", "#integrate", "viewer")
     return Check(
-        "Events", "ready", f"Searches and clicks are arriving. The last search was {timesince(recent['search'])} ago."
+        "Events", "ready", f"Searches and clicks are arriving. The last search came {naturaltime(recent['search'])}."
     )

@@ -1,9 +1,11 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -63,4 +65,5 @@ def _history(request: HttpRequest, experiment: Experiment, form: comments.Commen
     found = entries(experiment)
     earlier = 0 if "all" in request.GET else max(len(found) - RECENT, 0)
     context = {"experiment": experiment, "entries": found[earlier:], "earlier": earlier}
-    return render(request, "analysis/workspace/history.html", context | {"form": form or comments.CommentForm()})
+    with timezone.override(settings.TEAM_TIME_ZONE):
+        return render(request, "analysis/workspace/history.html", context | {"form": form or comments.CommentForm()})

@@ -124,3 +124,18 @@ def test_edits_of_a_metric_collide(api, analyst_client):
         412,
         200,
     ]
+
+
+def test_a_rename_loses_nothing_from_an_open_form(analyst_client):
+    services.create_experiment(body(), None)
+    typed = as_shown(analyst_client, EDIT) | {"hypothesis": "Mine"}
+    change(key="renamed")
+    page = analyst_client.post(EDIT, typed).text
+    assert ("Mine</textarea>" in page, "<ins>renamed</ins>" in page) == (True, True)
+    assert analyst_client.get("/experiments/never/edit/").status_code == 404
+
+
+@pytest.mark.parametrize("odd", [{"variants.x.key": 1}, {"variants": [1, {}]}, {"guardrails": {"0": 1}}, {"kind": []}])
+def test_an_odd_shape_is_an_error(odd):
+    with pytest.raises(ValidationError):
+        services.create_experiment(body() | odd, None)
