@@ -23,15 +23,15 @@ APPROXIMATE_UNDER = 300
 def segmentations(evidence: Evidence, plan: Plan, scope: Scope, alpha: float) -> list[Segmentation]:
     """The false discovery rate is held to `alpha` over all tests of a difference, and again over all rows."""
     found = list(_uncorrected(evidence, plan, scope, alpha))
-    differs = _discoveries([each.p_value for each in found], alpha)
-    significant = _discoveries([row.p_value for each in found for row in each.rows], alpha)
+    differs = discoveries([each.p_value for each in found], alpha)
+    significant = discoveries([row.p_value for each in found for row in each.rows], alpha)
     return [
         replace(each, differs=next(differs), rows=[replace(row, significant=next(significant)) for row in each.rows])
         for each in found
     ]
 
 
-def _discoveries(p_values: Sequence[float | None], alpha: float) -> Iterator[bool]:
+def discoveries(p_values: Sequence[float | None], alpha: float) -> Iterator[bool]:
     adjusted = iter(false_discovery([p_value for p_value in p_values if p_value is not None]))
     return (p_value is not None and bool(next(adjusted) < alpha) for p_value in p_values)
 
@@ -43,7 +43,7 @@ def _uncorrected(evidence: Evidence, plan: Plan, scope: Scope, alpha: float) -> 
             by_attribute = defaultdict(list)
             for (attribute, value), arms in sorted(segments.items()):
                 if arms[0].count or arms[arm].count:
-                    by_attribute[attribute].append(_row(value, arms[0], arms[arm], metric in rates, alpha))
+                    by_attribute[attribute].append(segment_row(value, arms[0], arms[arm], metric in rates, alpha))
             for attribute, rows in by_attribute.items():
                 if len(rows) > 1:
                     rows.sort(key=lambda row: -row.users)
@@ -55,7 +55,7 @@ def _differs_p(rows: Sequence[SegmentRow]) -> float | None:
     return cochran_q_p([delta for delta, _ in tested], [variance for _, variance in tested])
 
 
-def _row(segment: str, control: Moments, treatment: Moments, is_rate: bool, alpha: float) -> SegmentRow:
+def segment_row(segment: str, control: Moments, treatment: Moments, is_rate: bool, alpha: float) -> SegmentRow:
     before, after = (ratio(arm, "numerator", "denominator") for arm in (control, treatment))
     row = SegmentRow(
         segment=segment,
