@@ -1,6 +1,7 @@
 from django.urls import path
 
 from analysis import views
+from analysis.alerts import views as alerts
 from analysis.data_health import urls as data_health
 from analysis.exports import urls as exports
 from analysis.planning import views as planning
@@ -19,6 +20,8 @@ urlpatterns = [
     path("experiments/<str:key>/days-left/", planning.days_left, name="days_left"),
     path("experiments/<str:key>/decision/", review.decision, name="decision"),
     path("review/", review.review, name="review"),
+    path("alerts/", alerts.alerts, name="alerts"),
+    path("alerts/test/", alerts.send_test, name="test_alert"),
     path("power/", planning.planner, name="planner"),
     *validation.urlpatterns,
     *data_health.urlpatterns,

@@ -7,6 +7,8 @@ import tempfile
 
 os.environ["TIEBREAK_HOME"] = tempfile.mkdtemp(prefix="tiebreak-test-")
 atexit.register(shutil.rmtree, os.environ["TIEBREAK_HOME"], ignore_errors=True)
+for _name in ("URL", "SMTP_HOST", "ALERT_EMAILS", "WEBHOOK_URL"):  # No test may reach a developer's real receivers.
+    os.environ.pop(f"TIEBREAK_{_name}", None)
 
 from tiebreak.settings import *  # noqa: E402, F403
 

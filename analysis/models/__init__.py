@@ -1,4 +1,4 @@
-from analysis.models import validation
+from analysis.models import alerts, validation
 from analysis.models.data_health import DataHealth
 from analysis.models.exports import Export
 from analysis.models.job import Job, State
@@ -20,5 +20,6 @@ __all__ = [
     "Undo",
     "Upload",
     "WeeklyReview",
+    "alerts",
     "validation",
 ]

@@ -1,6 +1,7 @@
 """Rejected events, for admin keys."""
 
 from datetime import date
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
@@ -44,12 +45,12 @@ def download_rejections(
 
 
 @router.post("/rejections/events", response=ReplayOutcome, openapi_extra={"requestBody": _LINES})
-def mend_rejections(request: HttpRequest) -> replay.Replayed:
+def mend_rejections(request: Any) -> replay.Replayed:
     """Replay a download whose events were corrected. No event is accepted twice."""
-    return replay.mend(bodies.read(request, replay.FILE_BYTES))
+    return replay.mend(bodies.read(request, replay.FILE_BYTES), request.auth)
 
 
 @router.post("/rejections/retry", response=ReplayOutcome)
-def retry_rejections(request: HttpRequest, source: str | None = None, reason: str | None = None) -> replay.Replayed:
+def retry_rejections(request: Any, source: str | None = None, reason: str | None = None) -> replay.Replayed:
     """Replay the kept events as they are."""
-    return replay.retry(replay.waiting(source, reason))
+    return replay.retry(replay.waiting(source, reason), request.auth)

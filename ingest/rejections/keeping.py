@@ -1,7 +1,7 @@
 """Counting and keeping rejected events, within bounds that no sender can pass."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
 
-from ingest import limits
+from ingest import fields, limits
 from ingest.mapping import Mapping
 from ingest.models import RejectedEvent, RejectedEvents
 from ingest.validation import Checked
@@ -32,17 +32,17 @@ def keep(source: str, checked: Checked, mapping: Mapping | None = None) -> None:
     read_with = (mapping or Mapping()).to_json() if checked.source and checked.rejected else ""
     by_reason = defaultdict(list)
     for index, reason in checked.rejected:
-        by_reason[_name(reason)].append(index)
-    for reason, indexes in sorted(by_reason.items()):
+        by_reason[_name(reason), fields.type_group(checked.rejected_types.get(index, ""))].append(index)
+    for (reason, kind), indexes in sorted(by_reason.items()):
         originals = {index: checked.originals[index] for index in indexes if index in checked.originals}
-        _add(_name(source), reason, len(indexes), originals, read_with)
+        _add(_name(source), reason, kind, len(indexes), originals, read_with)
 
 
 @transaction.atomic
-def _add(source: str, reason: str, count: int, originals: dict[int, Any], mapping: str) -> None:
+def _add(source: str, reason: str, kind: str, count: int, originals: dict[int, Any], mapping: str) -> None:
     now = timezone.now()
     today = RejectedEvents.objects.filter(day=now.date())
-    group, _ = today.select_for_update().get_or_create(day=now.date(), source=source, reason=reason)
+    group, _ = today.select_for_update().get_or_create(day=now.date(), source=source, reason=reason, type=kind)
     room = min(GROUP_BYTES - group.kept_bytes, DAY_BYTES - today.aggregate(used=Sum("kept_bytes"))["used"])
     kept = []
     for index, original in originals.items():
@@ -81,10 +81,14 @@ def expire() -> None:
 
 
 def count_between(start: datetime | None, end: datetime | None = None) -> int:
+    return types_between(start, end).total()
+
+
+def types_between(start: datetime | None, end: datetime | None = None) -> Counter[str]:
     """Events that were rejected on the UTC days from `start` to `end`, and have not been mended."""
     groups = RejectedEvents.objects.all()
     if start:
         groups = groups.filter(day__gte=start.date())
     if end:
         groups = groups.filter(day__lte=end.date())
-    return groups.aggregate(total=Sum(F("count") - F("mended")))["total"] or 0
+    return +Counter(dict(groups.values_list("type").annotate(total=Sum(F("count") - F("mended")))))

@@ -14,11 +14,13 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from accounts import audit
+from accounts.audit import Actor
 from ingest import decoding, inbox, limits
 from ingest.errors import InputError
 from ingest.files import read_events
 from ingest.mapping import Mapping
-from ingest.models import RejectedEvent, RejectedEvents
+from ingest.models import RejectedEvent, RejectedEvents, ReplayedBatch
 from ingest.validation import Checked, check_records
 
 FILE_BYTES = limits.DECOMPRESSED_BYTES
@@ -47,16 +49,16 @@ def download(events: QuerySet[RejectedEvent]) -> Iterator[str]:
         yield f'{json.dumps(about)[:-1]}, "event": {row.text}}}\n'
 
 
-def retry(events: QuerySet[RejectedEvent]) -> Replayed:
-    return _replay((row.key, decoding.parse(row.text.encode())) for row in _paged(events))
+def retry(events: QuerySet[RejectedEvent], actor: Actor = None) -> Replayed:
+    return _replay(((row.key, decoding.parse(row.text.encode())) for row in _paged(events)), actor)
 
 
-def mend(corrected: bytes) -> Replayed:
+def mend(corrected: bytes, actor: Actor = None) -> Replayed:
     """Replays a download, after corrections. Nothing is replayed if a line is not one of a download."""
     lines = [(number, line) for number, line in enumerate(corrected.split(b"\n"), 1) if line.strip()]
     if not lines:
         raise InputError("The file is empty.")
-    return _replay([_read_line(*line) for line in lines])
+    return _replay([_read_line(*line) for line in lines], actor)
 
 
 def _paged(events: QuerySet[RejectedEvent]) -> Iterator[RejectedEvent]:
@@ -77,33 +79,37 @@ def _read_line(number: int, text: bytes) -> tuple[UUID, Any]:
         raise InputError(f'Line {number:,} must have the "id" and the "event" of a line of the download.') from None
 
 
-def _replay(events: Iterable[tuple[UUID, Any]]) -> Replayed:
+def _replay(events: Iterable[tuple[UUID, Any]], actor: Actor) -> Replayed:
     outcome, events = Replayed(), iter(events)
     while step := list(islice(events, _STEP)):
-        _replay_step(step, outcome)
+        _replay_step(step, outcome, actor)
     return outcome
 
 
 @transaction.atomic
-def _replay_step(step: list[tuple[UUID, Any]], outcome: Replayed) -> None:
+def _replay_step(step: list[tuple[UUID, Any]], outcome: Replayed, actor: Actor) -> None:
     rows = RejectedEvent.objects.select_for_update().filter(key__in=[key for key, _ in step]).order_by("id")
     known = {row.key: row for row in rows}
-    by_mapping: dict[str, dict[RejectedEvent, Any]] = defaultdict(dict)
+    alike: dict[tuple[int, str], dict[RejectedEvent, Any]] = defaultdict(dict)
     for key, event in step:
         if (row := known.get(key)) is None:
             outcome.unknown += 1
-        elif row.mended_at or row in by_mapping[row.mapping]:
+        elif row.mended_at or row in alike[row.group_id, row.mapping]:
             outcome.already_mended += 1
         else:
-            by_mapping[row.mapping][row] = event
-    for mapping, events in by_mapping.items():
-        _accept(events, mapping, outcome)
+            alike[row.group_id, row.mapping][row] = event
+    before = outcome.mended
+    for (group, mapping), events in sorted(alike.items()):
+        _accept(events, group, mapping, outcome)
+    if outcome.mended > before:
+        audit.record(actor, "events.replay", "rejected events", {"accepted": outcome.mended - before})
 
 
-def _accept(events: dict[RejectedEvent, Any], mapping: str, outcome: Replayed) -> None:
+def _accept(events: dict[RejectedEvent, Any], group: int, mapping: str, outcome: Replayed) -> None:
     rows = dict(enumerate(events, 1 if mapping else 0))
     for checked in _check(list(events.values()), mapping):
-        inbox.put(checked)
+        if (batch := inbox.put(checked)) and mapping:
+            ReplayedBatch.objects.create(group_id=group, key=batch.key)
         outcome.still_rejected.update(reason for _, reason in checked.rejected)
         outcome.still_rejected.update(checked.skipped)
         mended = {rows[index] for index in checked.indexes.tolist()}

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 from ninja.errors import HttpError
 
-from accounts.permissions import analyst_required
+from accounts.permissions import analyst_required, signed_in
 from ingest import bodies
 from ingest.errors import InputError
 from ingest.rejections import overview, replay
@@ -32,7 +32,7 @@ def as_file(source: str | None, reason: str | None) -> StreamingHttpResponse:
 @require_POST
 @analyst_required
 def retry(request: HttpRequest) -> HttpResponse:
-    return _told(request, replay.retry(replay.waiting()))
+    return _told(request, replay.retry(replay.waiting(), signed_in(request)))
 
 
 @require_POST
@@ -41,7 +41,7 @@ def mend(request: HttpRequest) -> HttpResponse:
     if "file" not in request.FILES:
         return rejections(request, problem="Choose the corrected file first.")
     try:
-        return _told(request, replay.mend(bodies.read(request.FILES["file"], replay.FILE_BYTES)))
+        return _told(request, replay.mend(bodies.read(request.FILES["file"], replay.FILE_BYTES), signed_in(request)))
     except (InputError, HttpError) as error:
         return rejections(request, problem=str(error))
 

@@ -1,6 +1,7 @@
 from django.contrib.auth.models import AbstractUser
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.db.models.functions import Lower
 
 
 class UserRole(models.TextChoices):
@@ -21,9 +22,23 @@ class User(AbstractUser):
     REQUIRED_FIELDS = ["role"]
 
     role = models.CharField(max_length=10, choices=UserRole, default=UserRole.VIEWER)
+    reset_sent_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
-        constraints = [models.CheckConstraint(condition=models.Q(role__in=UserRole.values), name="user_role_known")]
+        constraints = [
+            models.CheckConstraint(condition=models.Q(role__in=UserRole.values), name="user_role_known"),
+            models.UniqueConstraint(
+                Lower("email"),
+                condition=~models.Q(email=""),
+                name="one_user_an_address",
+                violation_error_message="Someone else has this e-mail address.",
+            ),
+        ]
+
+    @property
+    def version(self) -> str:
+        """Changes with whatever an admin can edit."""
+        return f"{self.role}:{self.email}"
 
     @property
     def is_admin(self) -> bool:

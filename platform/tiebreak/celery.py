@@ -3,8 +3,6 @@
 from celery import Celery
 from kombu.transport import TRANSPORT_ALIASES
 
-QUEUES = ("ingest", "analysis")
-
 TRANSPORT_ALIASES["sqlite"] = "tiebreak.broker:Transport"
 
 app = Celery("tiebreak")

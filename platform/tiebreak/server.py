@@ -16,12 +16,13 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import click
+from django.conf import settings
 from django.core import checks
 from django.db import connections
 
 from ingest.errors import InputError
 from tiebreak import boot, paths
-from tiebreak.celery import QUEUES, waiting
+from tiebreak.celery import waiting
 from tiebreak.supervisor import Supervisor
 
 DEFAULT_PORT = 8000
@@ -102,7 +103,7 @@ def _url(host: str, address: str, port: int) -> str:
 
 @contextmanager
 def _processes(host: str, address: str, port: int, workers: int) -> Iterator[Supervisor]:
-    for queue in QUEUES:
+    for queue in settings.WORKER_QUEUES:
         waiting(queue)  # Creates the broker's tables, which the children would race to do.
     names = os.environ.get("TIEBREAK_ALLOWED_HOSTS") or ("*" if _listens_everywhere(address) else "")
     hosts = f"{names} {_in_url(host)} {_in_url(address)}"
@@ -113,7 +114,7 @@ def _processes(host: str, address: str, port: int, workers: int) -> Iterator[Sup
         "TIEBREAK_COMMAND": _command(),
     }
     web = ["web", address, str(port), str(workers)]
-    supervisor = Supervisor([web, *(["worker", queue] for queue in QUEUES), ["beat"]], env)
+    supervisor = Supervisor([web, *(["worker", queue] for queue in settings.WORKER_QUEUES), ["beat"]], env)
     try:
         yield supervisor
     finally:

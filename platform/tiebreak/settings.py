@@ -3,6 +3,7 @@
 import hashlib
 import os
 from importlib.resources import files
+from urllib.parse import urlsplit
 
 from ingest import limits
 from tiebreak import paths, secret
@@ -18,6 +19,11 @@ ALLOWED_HOSTS = [
     "[::1]",
     *os.environ.get("TIEBREAK_ALLOWED_HOSTS", "").replace(",", " ").split(),
 ]
+# The address that people reach this installation by, for links in mail and alerts.
+PUBLIC_URL = os.environ.get("TIEBREAK_URL", "").strip().rstrip("/").lower()
+if _public_host := urlsplit(PUBLIC_URL).hostname:
+    ALLOWED_HOSTS.append(_public_host)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 ROOT_URLCONF = "tiebreak.urls"
 TIME_ZONE = "UTC"
 # Where the review's weeks begin and end.
@@ -129,10 +135,28 @@ EVENT_STORE = str(HOME / "events")
 SCRATCH_DIR = HOME / "scratch"
 EXPORT_DIR = HOME / "exports"
 
+SMTP_PORTS = {"starttls": "587", "tls": "465", "none": "25"}
+SMTP_SECURITY = os.environ.get("TIEBREAK_SMTP_SECURITY", "").lower() or "starttls"
+EMAIL_HOST = os.environ.get("TIEBREAK_SMTP_HOST", "")
+EMAIL_PORT = os.environ.get("TIEBREAK_SMTP_PORT") or SMTP_PORTS.get(SMTP_SECURITY, "")
+EMAIL_HOST_USER = os.environ.get("TIEBREAK_SMTP_USER", "")
+EMAIL_HOST_PASSWORD = os.environ.get("TIEBREAK_SMTP_PASSWORD", "")
+EMAIL_USE_TLS, EMAIL_USE_SSL = SMTP_SECURITY == "starttls", SMTP_SECURITY == "tls"
+EMAIL_TIMEOUT = WEBHOOK_TIMEOUT = 10.0
+DEFAULT_FROM_EMAIL = os.environ.get("TIEBREAK_EMAIL_FROM", "")
+ALERT_EMAILS = os.environ.get("TIEBREAK_ALERT_EMAILS", "").replace(",", " ").replace(";", " ").split()
+WEBHOOK_URL = os.environ.get("TIEBREAK_WEBHOOK_URL", "").strip()
+
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL = "sqlite://"  # tiebreak.broker, on BROKER_FILE
 CELERY_TASK_DEFAULT_QUEUE = "analysis"
-CELERY_TASK_ROUTES = {"ingest.*": {"queue": "ingest"}}
+# Messages have a worker of their own, so that a slow receiver holds up nothing else.
+CELERY_TASK_ROUTES = {
+    "ingest.*": {"queue": "ingest"},
+    "accounts.*": {"queue": "messages"},
+    "analysis.alerts.*": {"queue": "messages"},
+}
+CELERY_IMPORTS = ["analysis.alerts.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -141,9 +165,12 @@ CELERY_BEAT_SCHEDULER = "tiebreak.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     "drain the inbox": {"task": "ingest.tasks.drain_inbox", "schedule": 2.0},
     "tidy the store": {"task": "ingest.tasks.tidy_store", "schedule": 61.0},
-    "freeze the weeks that have ended": {"task": "analysis.tasks.freeze_review", "schedule": 59.0},
     "find due analyses": {"task": "analysis.tasks.sweep", "schedule": 5.0},
 }
+WORKER_QUEUES = ["ingest", "analysis"]
+if EMAIL_HOST or WEBHOOK_URL:
+    WORKER_QUEUES.append("messages")
+    CELERY_BEAT_SCHEDULE["send alerts"] = {"task": "analysis.alerts.tasks.send_alerts", "schedule": 5.0}
 
 LOGGING = {
     "version": 1,

@@ -1,20 +1,35 @@
 """Walks every URL, so that a new page or endpoint cannot be left open by accident."""
 
 import re
+from uuid import UUID
 
 import pytest
 from django.urls import URLResolver, get_resolver
+from django.utils.regex_helper import normalize
 
 from tiebreak.api import api as ninja_api
 
 pytestmark = pytest.mark.django_db
-OPEN = {"/healthz", "/sign-in/", "/sign-in/1/1/"}
+OPEN = {"/healthz", "/sign-in/", "/sign-in/1/1/", "/sign-in/1/1/password/", "/sign-in/reset/"}
+
+
+def examples(pattern):
+    """Paths that a route or a regular expression matches, with and without each optional part."""
+    expression = pattern.regex.pattern
+    # Django's reversal takes no alternatives, so each is spelt out.
+    choice = re.search(r"\(\?:(\w+(?:\|\w+)+)\)", expression)
+    spellings = [expression.replace(choice[0], word) for word in choice[1].split("|")] if choice else [expression]
+    for template, names in (form for spelling in spellings for form in normalize(spelling)):
+        tries = [template % dict.fromkeys(names, value) for value in ("1", UUID(int=1), "2026-01-05", "csv")]
+        matching = [path for path in tries if pattern.match(path)]
+        assert matching, f"No example fits {pattern}"
+        yield matching[0]
 
 
 def paths(patterns, prefix="/"):
     for entry in patterns:
-        path = prefix + re.sub(r"<[^>]+>", "1", str(entry.pattern))
-        yield from paths(entry.url_patterns, path) if isinstance(entry, URLResolver) else [path]
+        for path in examples(entry.pattern):
+            yield from paths(entry.url_patterns, prefix + path) if isinstance(entry, URLResolver) else [prefix + path]
 
 
 @pytest.mark.parametrize("path", sorted(set(paths(get_resolver().url_patterns)) - OPEN - {"/api/v1/"}))
@@ -22,7 +37,7 @@ def test_every_url_needs_a_login_or_a_key(client, path):
     replies = [client.generic(method, path) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")]
     if path.startswith("/api/features/"):
         assert {reply.status_code for reply in replies} - {405} == {400}  # GrowthBook's answer to an unknown key.
-    elif path.startswith(("/api/", "/ofrep/")):
+    elif path.startswith(("/api/", "/ofrep/", "/ubi")):
         assert {reply.status_code for reply in replies} - {405} == {401}
     else:
         assert {reply.get("Location") for reply in replies} == {f"/sign-in/?next={path}"}

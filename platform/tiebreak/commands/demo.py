@@ -13,6 +13,9 @@ def demo(port: int) -> None:
     They are kept in the folder `demo` of TIEBREAK_HOME, apart from real data. Delete it to start afresh.
     """
     os.environ["TIEBREAK_HOME"] = str(paths.home() / "demo")
+    # Simulated harm must not reach the team's real channels.
+    for name in ("URL", "SMTP_HOST", "ALERT_EMAILS", "WEBHOOK_URL"):
+        os.environ.pop(f"TIEBREAK_{name}", None)
     server.serve("127.0.0.1", port, _prepare)
 
 

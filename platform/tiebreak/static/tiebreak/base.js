@@ -17,3 +17,19 @@ document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// Over plain HTTP a page has no clipboard, so the text is also selected.
+document.addEventListener("click", async ({ target }) => {
+  const source = target.dataset.copyFrom && document.getElementById(target.dataset.copyFrom);
+  if (!source) return;
+  getSelection().selectAllChildren(source);
+  await navigator.clipboard?.writeText(source.textContent);
+  target.textContent = navigator.clipboard ? "Copied" : "Selected: press Ctrl-C";
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  const menu = document.querySelector("details.dropdown[open]");
+  if (key !== "Escape" || !menu) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
+});
