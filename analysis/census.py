@@ -24,6 +24,10 @@ ORPHAN_CLICKS = """
     SELECT usr, count(*) AS orphan_clicks FROM orphans JOIN users USING (usr)
     WHERE is_click AND ts BETWEEN start_ts AND (SELECT until_ts FROM limits) GROUP BY usr
 """
+ZERO_POSITIONS = """
+    SELECT usr, count(*) AS zero_positions FROM keyed_events JOIN users USING (usr)
+    WHERE at_zero AND kind = 1 AND ts BETWEEN start_ts AND (SELECT until_ts FROM limits) GROUP BY usr
+"""
 
 
 def users_by(engine: Engine, key: str, source: str, arms: int) -> dict[Any, list[int]]:
@@ -107,7 +111,7 @@ def diagnostics(sums: Sums, triggered: bool) -> list[Moments]:
 
     sql = f"""
         SELECT
-            arm, 1 AS users, everything.searches, clicks, inferred_dwells, orphan_clicks,
+            arm, 1 AS users, everything.searches, clicks, inferred_dwells, orphan_clicks, zero_positions,
             earlier_searches IS NOT NULL AS known, earlier_searches, earlier_satisfied,
             flagged_searches, hits.searches AS triggered_searches,
             since.searches - hits.searches AS later_searches, since.satisfied - hits.satisfied AS later_satisfied
@@ -117,5 +121,6 @@ def diagnostics(sums: Sums, triggered: bool) -> list[Moments]:
         LEFT JOIN {totals("search")} AS hits USING (usr)
         LEFT JOIN {sums.history(triggered=False, brief=triggered or sums.plan.plain)} USING (usr)
         LEFT JOIN ({ORPHAN_CLICKS}) USING (usr)
+        LEFT JOIN ({ZERO_POSITIONS}) USING (usr)
     """
     return list(sums.engine.moments(sql, range(len(sums.plan.split))).values())

@@ -1,8 +1,10 @@
 """The decision on each variant, and its reason in plain words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
 from scipy.special import ndtri
 
 from analysis.comparisons import ENOUGH_USERS, ENOUGH_WITH_EVENT
@@ -19,6 +21,7 @@ CLICKBAIT = (
     "People click more but are satisfied less often, so the results may look better than they are. "
     "Read some of the changed result lists."
 )
+NOT_ENOUGH = "These data are not enough to ship on. To settle it, test again with more users."
 # Nobody stops on the minute: Monday noon to the next Monday morning, or to 23:59 on the seventh day, is a week.
 EARLY_STOP_DAYS = 0.25
 WHERE: dict[Subset, str] = {
@@ -35,6 +38,23 @@ def verdicts(result: Result, plan: Plan) -> dict[str, Verdict]:
         variant: Verdict("invalid", fault) if fault else _Case(result, plan, variant).verdict()
         for variant in list(plan.split)[1:]
     }
+
+
+def with_checks(result: Result, checks: Iterable[Check | None]) -> Result:
+    """The result, given checks that its evidence could not make. Each takes the place of any of its name."""
+    health = {check.check: check for check in checks if check}
+    result = replace(
+        result, health=[*(check for check in result.health if check.check not in health), *health.values()]
+    )
+    if not (held := _withheld(result)):
+        return result
+    kept = {name: verdict if verdict.decision == "invalid" else held for name, verdict in result.verdicts.items()}
+    return replace(result, verdicts=kept)
+
+
+def _withheld(result: Result) -> Verdict | None:
+    doubts = [check.message for check in result.health if check.check in WITHHOLDING and not check.passed]
+    return Verdict("no_gain" if result.monitoring.ended_at else "keep_running", " ".join(doubts)) if doubts else None
 
 
 def clickbait_checks(rows: list[MetricRow]) -> list[Check]:
@@ -77,8 +97,8 @@ class _Case:
         return self.primary.significant and self._gain(self.primary, self.primary) > 0
 
     def verdict(self) -> Verdict:
-        if doubts := [check.message for check in self.result.health if check.check in WITHHOLDING and not check.passed]:
-            return Verdict("no_gain" if self.result.monitoring.ended_at else "keep_running", " ".join(doubts))
+        if held := _withheld(self.result):
+            return held
         if harmed := [row for row in self.deciding if row.safety == "harmed"]:
             bait = [CLICKBAIT] if _is_clickbait(self.result.metrics, self.variant) else []
             return Verdict("stop", " ".join([*map(self._harm, harmed), *bait]))
@@ -88,7 +108,8 @@ class _Case:
         if missing := [*self._too_few(), *self._unproven(), *too_short(self.result.monitoring, self.plan)]:
             if self.result.monitoring.ended_at:
                 return Verdict("no_gain", " ".join([win, "But the experiment ended before it could ship.", *missing]))
-            return Verdict("keep_running", " ".join([win, *missing]))
+            more = [NOT_ENOUGH] if self.result.monitoring.method == "one_look" else []
+            return Verdict("keep_running", " ".join([win, *missing, *more]))
         return Verdict("ship", " ".join([win, *self._guardrails()]))
 
     def _without_win(self) -> Verdict:

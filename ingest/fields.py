@@ -1,5 +1,6 @@
 """What each field of an event may hold."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +33,7 @@ NUMBER = Kind(scalars.to_number, "a finite number")
 AMOUNT = Kind(scalars.to_amount, "a finite number, 0 or more")
 COUNT = Kind(scalars.to_count, "a whole number, 0 or more")
 RANK = Kind(scalars.to_rank, "a whole number, counted from 1")
+POSITION = Kind(scalars.to_position, RANK.expected)
 BOOLEAN = Kind(scalars.to_boolean, "true or false")
 
 FIELDS = {
@@ -48,7 +50,7 @@ FIELDS = {
     "answered": BOOLEAN,
     "latency_ms": AMOUNT,
     "doc_id": ID,
-    "position": RANK,
+    "position": POSITION,
     "dwell_seconds": AMOUNT,
     "value": NUMBER,
     "experiment": ID,
@@ -58,7 +60,7 @@ FIELDS = {
     "teams": Kind(nested.to_teams, "a list of ranker names and nulls", list[str | None]),
     "method": ID,
 }
-NUMERIC = [name for name, kind in FIELDS.items() if kind in (TIME, NUMBER, AMOUNT, COUNT, RANK)]
+NUMERIC = [name for name, kind in FIELDS.items() if kind in (TIME, NUMBER, AMOUNT, COUNT, RANK, POSITION)]
 
 ALWAYS_REQUIRED = ("type", "user_id", "timestamp")
 REQUIRED = {
@@ -67,6 +69,19 @@ REQUIRED = {
     "click": ("search_id", "doc_id"),
     "dwell": ("search_id", "doc_id", "dwell_seconds"),
 }
+OWN_TYPES = "custom"
+_AROUND_A_TYPE = " \t\r\n.,;:!'\"\u3002\u200b\ufeff"
+
+
+def type_name(given: str) -> str:
+    """A built-in type in any spelling, such as `Click.`, which as a custom event would go uncounted."""
+    plain = unicodedata.normalize("NFKC", given).strip(_AROUND_A_TYPE).lower()
+    return plain if plain in REQUIRED else given
+
+
+def type_group(name: str) -> str:
+    """One of a fixed few, whatever a sender makes up. Empty where the type is unknown."""
+    return name if name in REQUIRED or not name else OWN_TYPES
 
 
 def reason(name: str) -> str:

@@ -14,11 +14,11 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.audit import Actor
-from ingest import leases, rejections, sample, store
+from ingest import inbox, leases, rejections, sample, store
 from ingest.errors import InputError
 from ingest.files import OnProgress, read_events
 from ingest.mapping import Mapping
-from ingest.models import Import, SampledEvent
+from ingest.models import Import, ReplayedBatch, SampledEvent
 from ingest.sources import FilePath
 from ingest.tally import FileImport
 
@@ -104,11 +104,22 @@ def settle() -> None:
                 _settle()
 
 
+def replayed_batches(record: Import) -> list[str]:
+    """The batches that hold its mended rows. All are in the store when this returns."""
+    batches = ReplayedBatch.objects.filter(group__source__startswith=f"{record}: ")
+    if keys := [str(key) for key in batches.values_list("key", flat=True)]:
+        inbox.drain()
+    return keys
+
+
 def remove_events(record: Import) -> int | None:
     """Take an import's events out of the store, and give the first version without them. It can be repeated."""
-    if record.version is None:
+    replayed = replayed_batches(record)
+    if record.version is None and not replayed:
         return None
     with leases.hold(store.WRITER_LEASE, wait=True):
+        if replayed:
+            store.Writer().delete(replayed)
         version = store.Writer().remove(record.folder)
     store.discard(record.folder)
     return version

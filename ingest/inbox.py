@@ -63,14 +63,17 @@ def _share(checked: Checked, start: int, records: Sequence[Any]) -> Checked:
     first, last = checked.indexes.searchsorted([start, end]).tolist()
     rejected = [Rejection(index - start, reason) for index, reason in checked.rejected if start <= index < end]
     originals = {index: as_given(records[index]) for index, _ in rejected}
-    return Checked(checked.events[first:last], rejected, checked.indexes[first:last] - start, originals=originals)
+    types = {index: checked.rejected_types.get(start + index, "") for index, _ in rejected}
+    events, indexes = checked.events[first:last], checked.indexes[first:last] - start
+    return Checked(events, rejected, indexes, originals=originals, rejected_types=types)
 
 
-def put(checked: Checked) -> None:
+def put(checked: Checked) -> InboxBatch | None:
     """Add the good events of a batch, in the caller's transaction."""
-    if len(checked.events):
-        payload = _pack(checked)
-        InboxBatch.objects.create(payload=payload, size=len(payload))
+    if not len(checked.events):
+        return None
+    payload = _pack(checked)
+    return InboxBatch.objects.create(payload=payload, size=len(payload))
 
 
 def drain(*, wait: bool = True) -> None:

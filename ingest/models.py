@@ -23,11 +23,12 @@ class InboxBatch(models.Model):
 
 
 class RejectedEvents(models.Model):
-    """How many events of one source were rejected for one reason on one UTC day."""
+    """How many events of one source and type were rejected for one reason on one UTC day."""
 
     day = models.DateField()
     source = models.TextField()
     reason = models.TextField()
+    type = models.TextField(blank=True, default="", help_text="As `ingest.fields.type_group` gives it")
     count = models.PositiveBigIntegerField(default=0)
     mended = models.PositiveBigIntegerField(default=0)
     kept_bytes = models.PositiveBigIntegerField(default=0)
@@ -35,7 +36,7 @@ class RejectedEvents(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["day", "source", "reason"], name="one_count_a_day_source_and_reason"),
+            models.UniqueConstraint(fields=["day", "source", "reason", "type"], name="one_count_a_day_of_each_kind"),
             models.CheckConstraint(condition=models.Q(mended__lte=models.F("count")), name="mended_at_most_once"),
         ]
 
@@ -53,6 +54,16 @@ class RejectedEvent(models.Model):
     text = models.TextField(help_text="JSON")
     mapping = models.TextField(blank=True, help_text="The mapping that its file was read with, as JSON")
     mended_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.key)
+
+
+class ReplayedBatch(models.Model):
+    """Mended events that went to the store by the inbox. Undoing the import that they came from removes them too."""
+
+    group = models.ForeignKey(RejectedEvents, models.CASCADE)
+    key = models.UUIDField(help_text="The inbox batch's")
 
     def __str__(self) -> str:
         return str(self.key)

@@ -132,6 +132,11 @@ def to_rank(column: pa.Array) -> pa.Array:
     return _whole(column, 1.0, 2.0**31).cast(pa.int32())
 
 
+def to_position(column: pa.Array) -> pa.Array:
+    """A 0 is kept. Rejecting it would lose exactly the top clicks of a log that counts from 0."""
+    return _whole(column, 0.0, 2.0**31).cast(pa.int32())
+
+
 def _whole(column: pa.Array, least: float, below: float) -> pa.Array:
     numbers = to_number(column)
     in_range = pc.and_(pc.greater_equal(numbers, least), pc.less(numbers, below))

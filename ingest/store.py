@@ -13,6 +13,7 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -153,6 +154,15 @@ class Writer:
             return self.version
         self._commit(RemoveAction(f"{folder}/{Path(file).name}", True, _now()) for file in files)
         return self.version + 1
+
+    def delete(self, batches: Collection[str]) -> None:
+        """Commit the removal of batches that were appended, rewriting the files that they share with others."""
+        from deltalake import CommitProperties
+
+        # The predicate takes no bound values, so only what is a UUID goes into it.
+        keys = ", ".join(f"'{UUID(batch)}'" for batch in batches)
+        self._table.delete(f"batch IN ({keys})", commit_properties=CommitProperties(max_commit_retries=0))
+        flush_commit(self._table.version())
 
     def _commit(self, actions: Iterable[Any]) -> None:
         from deltalake import CommitProperties

@@ -35,6 +35,8 @@ class Checked:
     skipped: Counter[str] = field(default_factory=Counter)
     # The first rejected rows as given, by index: a JSON value, a table's row as a dict, or text that is neither.
     originals: dict[int, Any] = field(default_factory=dict)
+    # The type of each rejected row that has one, by index.
+    rejected_types: dict[int, str] = field(default_factory=dict)
 
     def with_originals(self, indexes: np.ndarray, row_at: Callable[[int], Any]) -> "Checked":
         """`row_at` gives the row at a position in `indexes`, which must be in order."""
@@ -57,7 +59,7 @@ def check_columns(given: Columns, indexes: np.ndarray, faults: Faults | None = N
     if not size:
         return Checked(_no_events(), [], indexes)
     columns = {name: _convert(name, given[name], faults) for name in FIELDS if name in given}
-    columns["type"], is_type = _types(columns.get("type", pa.nulls(size, pa.string())))
+    columns["type"], is_type = types(columns.get("type", pa.nulls(size, pa.string())))
     _check_required(columns, is_type, size, faults)
     _derive(columns, is_type["search"])
     arrays = [columns[field.name] if field.name in columns else pa.nulls(size, field.type) for field in EVENT_SCHEMA]
@@ -67,7 +69,12 @@ def check_columns(given: Columns, indexes: np.ndarray, faults: Faults | None = N
     keep = np.ones(size, bool)
     keep[list(faults)] = False
     rejected = [Rejection(int(indexes[row]), reason) for row, reason in sorted(faults.items())]
-    return Checked(events.filter(keep), rejected, indexes[keep])
+    lost = zip(indexes[~keep].tolist(), columns["type"].filter(~keep).to_pylist(), strict=True)
+    return Checked(events.filter(keep), rejected, indexes[keep], rejected_types={at: name for at, name in lost if name})
+
+
+def count_types(column: pa.Array | pa.ChunkedArray) -> Counter[str]:
+    return Counter({found["values"]: found["counts"] for found in column.value_counts().to_pylist()})
 
 
 @cache
@@ -93,11 +100,11 @@ def _reject(faults: Faults, rows: np.ndarray, reason: str) -> None:
         faults.setdefault(row, reason)
 
 
-def _types(column: pa.Array) -> tuple[pa.Array, dict[str, np.ndarray]]:
-    """The types, and which rows have each built-in one. "Click" is a click: as a custom event it would go uncounted."""
+def types(column: pa.Array) -> tuple[pa.Array, dict[str, np.ndarray]]:
+    """The types, and which rows have each built-in one."""
     encoded = column.dictionary_encode(null_encoding="encode")
     given = encoded.dictionary.to_pylist()
-    names = [name.strip().lower() if name and name.strip().lower() in fields.REQUIRED else name for name in given]
+    names = [name and fields.type_name(name) for name in given]
     if names != given:
         column = pa.array(names, pa.string()).take(encoded.indices)
     codes = encoded.indices.to_numpy()

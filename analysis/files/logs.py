@@ -7,11 +7,13 @@ from pathlib import Path
 from analysis import engine as engines
 from analysis.exports.local import save_users
 from analysis.files import interleaved
-from analysis.files.options import Options, choose_split, listed
+from analysis.files.options import Options, choose_split, listed, noting_guess
 from analysis.files.spool import spool
+from analysis.health import losses
 from analysis.pipeline import analyse_events
 from analysis.result import Result
 from analysis.searches import Progress, attach_events
+from analysis.verdicts import with_checks
 from assignment.metrics import BUILT_IN, DEFAULT_PRIMARY
 from assignment.plan import Plan, Trigger
 from ingest.errors import InputError
@@ -30,17 +32,20 @@ def analyse_logs(paths: Sequence[Path], options: Options, on_progress: Progress,
         batches = read_events(
             paths, lambda fraction: on_progress(READING_SHARE * fraction, "Reading events"), options.mapping
         )
-        files, rejected = spool(batches, Path(folder))
+        files, rejected, kept = spool(batches, Path(folder))
         plan = _plan(files, options)
         result = analyse_events(
             files,
             plan,
-            rejected=rejected,
+            rejected=rejected.total(),
             on_progress=lambda fraction, step: on_progress(READING_SHARE + (1 - READING_SHARE) * fraction, step),
         )
         if users:
             on_progress(1, "Writing each user's sums")
             save_users(files, plan, users, sort_rankers=not options.control)
+    result = noting_guess(
+        with_checks(result, [losses.lost_events(rejected, kept, plan), losses.no_searches(kept)]), options
+    )
     return result if options.control else interleaved.in_sorted_order(result)
 
 

@@ -1,5 +1,6 @@
 """Analysis of a table whose rows are already users, or parts of users."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,14 @@ import pyarrow.compute as pc
 from analysis import engine as engines
 from analysis.engine import Engine
 from analysis.evidence import Evidence, Observed
-from analysis.files.options import Options, choose_split, listed
+from analysis.files.options import Options, choose_split, listed, noting_guess
+from analysis.health.losses import lost_events
 from analysis.judge import judge
 from analysis.observing import Sides, observe_metrics
 from analysis.result import Check, DataCounts, Result
 from analysis.stats.estimates import Effect, difference, ratio
 from analysis.stats.moments import Moments
+from analysis.verdicts import with_checks
 from assignment.metrics import Better, Metric
 from assignment.plan import Plan
 from ingest.errors import InputError
@@ -59,7 +62,8 @@ def analyse_table(paths: Sequence[Path], columns: Columns, options: Options) -> 
         data=DataCounts(events=len(rows), rejected=len(table) - len(rows), multi_variant_users=users.get(-1, 0)),
         checks=[*_empty_cells(table.drop_columns(list(columns.covariates))), *moved.values()],
     )
-    return judge(evidence, plan)
+    lost = lost_events(Counter({"": evidence.data.rejected}), Counter({"": len(rows)}), plan)
+    return noting_guess(with_checks(judge(evidence, plan), [lost]), options)
 
 
 def _parts(key: str) -> list[str]:

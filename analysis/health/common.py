@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from analysis.evidence import Evidence
 from analysis.stats.sample_ratio import ONE_LOOK_P, REPEATED_LOOKS_P
+from assignment.plan import Plan
 
 
 def level(evidence: Evidence) -> float:
@@ -12,3 +13,7 @@ def level(evidence: Evidence) -> float:
 
 def by_arm(variants: Iterable[str], values: Iterable[float], style: str = ",") -> str:
     return ", ".join(f"{variant} {value:{style}}" for variant, value in zip(variants, values, strict=True))
+
+
+def deciding(plan: Plan) -> set[str]:
+    return {plan.primary_metric, *(guardrail.metric for guardrail in plan.guardrails)}

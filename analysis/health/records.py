@@ -3,12 +3,16 @@
 from datetime import timedelta
 
 from analysis.evidence import Evidence
+from analysis.health.common import deciding
 from analysis.presentation.numbers import counted
 from analysis.result import Check
 from assignment.plan import Plan
 
 TOLERATED_SHARE = 0.01
 MANY_BOTS = 0.05
+POSITIONS = "positions"
+BY_RANK = {"first_click_rank", "mean_reciprocal_rank"}
+FEWEST_ZEROS = 10
 STALE_AFTER = timedelta(hours=24)
 
 
@@ -35,14 +39,35 @@ def unknown_variants(evidence: Evidence, plan: Plan) -> Check | None:
 
 
 def rejected_events(evidence: Evidence) -> Check | None:
-    count = evidence.data.rejected
-    if not count or (share := count / (count + evidence.data.events)) <= TOLERATED_SHARE:
+    return rejected_share(evidence.data.rejected, evidence.data.events)
+
+
+def rejected_share(count: int, kept: int) -> Check | None:
+    if not count or (share := count / (count + kept)) <= TOLERATED_SHARE:
         return None
     message = (
         f"{share:.1%} of the events ({count:,}) were rejected. If they fall on one arm or one type of event, the "
         "effects are biased: read the reasons given for them, and mend those rows."
     )
     return Check("rejected_events", False, message)
+
+
+def ranks(evidence: Evidence, plan: Plan) -> Check | None:
+    arms = [arm for arm in evidence.diagnostics if "zero_positions" in arm.names]
+    zeros = round(sum(arm.total("zero_positions") for arm in arms))
+    return positions(zeros, sum(arm.total("clicks") for arm in arms), decisive=bool(BY_RANK & deciding(plan)))
+
+
+def positions(zeros: int, clicks: float, decisive: bool) -> Check | None:
+    """`decisive` says whether the verdict rests on positions."""
+    if zeros < FEWEST_ZEROS or zeros <= TOLERATED_SHARE * clicks:
+        return None
+    message = (
+        f"Positions seem to be counted from 0: {zeros:,} clicks have position 0. Every click counts, but the others "
+        f"are read one place too high, so {'no verdict is given' if decisive else 'the metrics of rank are wrong'}. "
+        "Count positions from 1, or read a file with --position-base 0."
+    )
+    return Check(POSITIONS if decisive else "zero_positions", False, message)
 
 
 def stale_data(evidence: Evidence, plan: Plan) -> Check | None:

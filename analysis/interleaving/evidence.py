@@ -85,5 +85,7 @@ class MergeEvidence(Evidence):
     lists: ListCounts = field(default_factory=ListCounts)
     # Documents that earned credit, but have no known place in a list.
     unplaced: int = 0
-    # Those that only their position places, in a list's first slot and in its last.
-    end_slots: tuple[int, int] = (0, 0)
+    # Those that only their position places.
+    by_position: int = 0
+    # Clicks that were logged at position 0.
+    zero_positions: int = 0

@@ -60,7 +60,8 @@ def gather_credit(
             duels=[_duel(engine, a, b, plan.plain) for a, b in combinations(plan.split, 2)],
             lists=lists,
             unplaced=engine.rows("SELECT count(*) FROM earned ANTI JOIN placed USING (head, item)")[0][0],
-            end_slots=_end_slots(engine),
+            by_position=engine.rows("SELECT count(*) FROM placed WHERE by_position")[0][0],
+            zero_positions=engine.rows(f"SELECT sum(zero_positions) FROM ({census.ZERO_POSITIONS})")[0][0] or 0,
         )
 
 
@@ -118,12 +119,6 @@ def _credit(engine: Engine, credit: str, pairwise: bool, plain: bool) -> None:
     values = {"credit": credit, "by_event": credit not in CLICKS, "pairwise": pairwise, "attribution": ATTRIBUTION}
     engine.run_script("interleaving/4_actions", values)
     engine.run_script("interleaving/5_pairwise" if pairwise else "interleaving/5_owners", {"plain": plain})
-
-
-def _end_slots(engine: Engine) -> tuple[int, int]:
-    sql = "SELECT count(*) FILTER (slot = 1), count(*) FILTER (is_last) FROM placed WHERE by_position"
-    ((first, last),) = engine.rows(sql)
-    return first, last
 
 
 def _traffic(engine: Engine) -> Moments:

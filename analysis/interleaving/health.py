@@ -9,11 +9,9 @@ from analysis.result import Check
 from assignment.plan import Plan
 
 # The failure of any other check is a warning.
-INVALIDATING = ("first_picks", "slot_balance", "positions", "shifted_results")
+INVALIDATING = ("first_picks", "slot_balance", records.POSITIONS, "shifted_results")
 KNOWN_METHODS = ("team_draft", "competitive_pairs", PAIRWISE)
 FEW_DIFFER = 0.01
-# With fewer clicks than this in the first slot, none in the last says nothing.
-FEWEST_FIRST_SLOTS = 30
 MANY_SHIFTED = 0.25
 ADVICE = (
     "Blind clicks would favour one ranker. Check that each user and query gets its own fair coins, that a result has "
@@ -70,16 +68,9 @@ def _balance(evidence: MergeEvidence, name: str, first: bool) -> Check | None:
 
 
 def _positions(evidence: MergeEvidence) -> Check | None:
-    """Counted from 0, the top clicks are rejected and each other goes to the owner above, which reverses the lead."""
-    first, last = evidence.end_slots
-    if last or not FEWEST_FIRST_SLOTS <= first <= 2 * evidence.data.rejected:
-        return None
-    message = (
-        f"Positions seem to be counted from 0: {counted(evidence.data.rejected, 'event{s}')} were rejected, and no "
-        "click is on a list's last result. Each click would then credit the owner of the result above it. "
-        "Count positions from 1, or log each search's results."
-    )
-    return Check("positions", False, message)
+    """Counted from 0, each click that only its position places goes to the owner above, which reverses the lead."""
+    clicks = sum(arm.total("clicks") for arm in evidence.diagnostics)
+    return records.positions(evidence.zero_positions, clicks, decisive=evidence.by_position >= records.FEWEST_ZEROS)
 
 
 def _shifted(evidence: MergeEvidence) -> Check | None:

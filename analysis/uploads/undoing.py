@@ -8,7 +8,8 @@ from django.db import transaction
 from accounts import audit
 from accounts.audit import Actor
 from analysis import jobs
-from analysis.models import Undo, Upload
+from analysis.exports.services import remove_expired
+from analysis.models import Export, Undo, Upload
 from analysis.refresh import request_refresh
 from assignment.models import Experiment, Status
 from assignment.writes import Conflict
@@ -50,14 +51,22 @@ def _touched(record: Import) -> list[str]:
     # Imported here to keep DuckDB out of the web processes.
     from analysis.engine import connect
 
-    files, stored = store.files_in(record.folder), store.current()
-    if not (files and stored):
+    files, replayed = store.files_in(record.folder), importing.replayed_batches(record)
+    if not ((files or replayed) and (stored := store.current())):
         return []
     with connect(settings.SCRATCH_DIR) as engine:
         engine.attach_files("events", stored.files)
-        engine.attach_files("imported", files)
-        sql = "SELECT DISTINCT experiment FROM events SEMI JOIN imported USING (user_id) WHERE experiment IS NOT NULL"
-        return [key for (key,) in engine.rows(sql)]
+        mended, values = "FROM events WHERE list_contains(CAST($batches AS VARCHAR[]), batch)", {"batches": replayed}
+        users = f"SELECT user_id {mended}"
+        if files:
+            engine.attach_files("imported", files)
+            users += " UNION SELECT user_id FROM imported"
+        elif record.version is None:
+            # Every row was rejected at first, so results have rested on it only since a replay.
+            ((record.version,),) = engine.rows(f"SELECT min(arrival) {mended}", values)
+            record.save(update_fields=["version"])
+        sql = f"SELECT DISTINCT experiment FROM events SEMI JOIN ({users}) USING (user_id) WHERE experiment IS NOT NULL"
+        return [key for (key,) in engine.rows(sql, values)]
 
 
 def _finish(job: Undo, version: int | None) -> None:
@@ -65,4 +74,6 @@ def _finish(job: Undo, version: int | None) -> None:
     Undo.objects.filter(pk=job.pk).update(version=version)
     Upload.objects.filter(record=job.record).update(result_json="")
     for experiment in job.experiments.all():
+        Export.objects.filter(snapshot__experiment=experiment, snapshot__store_version__gte=job.record.version).delete()
         request_refresh(experiment)
+    transaction.on_commit(remove_expired, robust=True)

@@ -16,7 +16,7 @@ from ingest.mapping.extracting import Given, read_as, split
 from ingest.mapping.linking import Searches, search_ids
 from ingest.mapping.model import ATTRIBUTE, Mapping
 from ingest.nested import failures, flags
-from ingest.validation import Checked, Rejection, check_columns
+from ingest.validation import Checked, Rejection, check_columns, types
 
 LEFT_OUT = "an event that the mapping leaves out"
 _OF_CLICK = ("doc_id", "position", "dwell_seconds")
@@ -56,7 +56,7 @@ def _converted(given: Given, mapping: Mapping) -> tuple[Columns, Faults, np.ndar
     _gather_attributes(columns)
     if mapping.click_in_row:
         # They wait under other names, so that a bad click does not cost its search.
-        is_search = pc.equal(pc.utf8_lower(_text(columns["type"])), "search").fill_null(False)
+        is_search = _is_search(columns)
         for name in columns.keys() & _OF_CLICK:
             columns[f"click.{name}"] = scalars.only(columns[name], is_search)
             columns[name] = scalars.only(columns[name], pc.invert(is_search))
@@ -79,6 +79,10 @@ def _fill_constants(columns: Columns, constants: dict[str, str], size: int) -> N
 
 def _text(column: pa.Array) -> pa.Array:
     return scalars.blank_as_null(scalars.to_text(column))
+
+
+def _is_search(columns: Columns) -> pa.Array:
+    return pa.array(types(_text(columns["type"]))[1]["search"], pa.bool_())
 
 
 def _convert(columns: Columns, name: str, faults: Faults, convert: Callable[..., pa.Array], *settings: object) -> None:
@@ -155,11 +159,12 @@ def _with_clicks(searches: Checked, columns: Columns, numbers: np.ndarray, fault
     indexes = np.concatenate([searches.indexes, clicks.indexes])
     order = np.argsort(indexes, kind="stable")
     events = pa.concat_tables([searches.events, clicks.events]).take(order)
-    return Checked(events, sorted([*searches.rejected, *clicks.rejected]), indexes[order])
+    rejected = sorted([*searches.rejected, *clicks.rejected])
+    return Checked(events, rejected, indexes[order], rejected_types=searches.rejected_types | clicks.rejected_types)
 
 
 def _clicked(columns: Columns) -> np.ndarray:
-    is_search = pc.equal(pc.utf8_lower(_text(columns["type"])), "search")
+    is_search = _is_search(columns)
     if "clicked" in columns:
         given = scalars.blank_as_null(columns["clicked"])
         clicked = pc.coalesce(scalars.to_boolean(given), pc.greater(scalars.to_number(given), 0.0))

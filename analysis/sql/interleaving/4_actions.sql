@@ -47,6 +47,5 @@ slots AS (
     WHERE pairwise = $pairwise AND NOT unreadable
 )
 SELECT
-    head, item, list, slot, teams[slot] AS owner, coalesce(position, slot + skipped) AS rank, by_position,
-    slot = len(teams) AS is_last
+    head, item, list, slot, teams[slot] AS owner, coalesce(position, slot + skipped) AS rank, by_position
 FROM slots WHERE slot > 0;

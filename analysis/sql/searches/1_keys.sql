@@ -3,7 +3,9 @@
 
 CREATE VIEW keyed_events AS
 SELECT
-    *,
+    -- A position of 0 is unknown. Many of them fail a health check.
+    * REPLACE (nullif(position, 0) AS position),
+    position = 0 AS at_zero,
     hash(user_id) AS usr,
     CASE WHEN search_id IS NOT NULL THEN hash(user_id, search_id) END AS srch,
     epoch_us("timestamp") AS ts,

@@ -2,9 +2,8 @@
 
 import pytest
 
-from analysis.pipeline import analyse_events
-from tests.analysis.interleaving.logs import analysed, exposure, failed, plan_of
-from tests.analysis.logs import as_files, click, search
+from tests.analysis.interleaving.logs import analysed, exposure, failed
+from tests.analysis.logs import click, search
 
 
 def shown(user):
@@ -19,9 +18,8 @@ def test_positions_from_zero_give_no_reversed_verdict(tmp_path, base, decision):
         for user in range(400)
         for place in ((1, 3) if user % 2 else (0, 2))
     ]
-    kept = [event for event in clicks if event["position"]]
-    files = as_files([event for user in range(400) for event in shown(user)] + kept, tmp_path)
-    assert analyse_events(files, plan_of(), rejected=len(clicks) - len(kept)).verdicts["B"].decision == decision
+    events = [event for user in range(400) for event in shown(user)] + clicks
+    assert analysed(events, tmp_path).verdicts["B"].decision == decision
 
 
 def test_an_unclicked_last_result_alone_is_no_fault(tmp_path):

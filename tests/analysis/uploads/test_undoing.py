@@ -2,9 +2,13 @@ import json
 
 import pytest
 
+from analysis import tasks
+from analysis.exports.services import remove_expired, request_export
+from analysis.models import Export
 from analysis.refresh import refresh_of
 from ingest import inbox, store
 from ingest.importing import import_files
+from ingest.rejections import replay
 from tests.analysis.live_experiment import ago, refreshed, send, started
 from tests.analysis.uploads.browsing import work
 from tests.ingest.events import event, stored
@@ -45,3 +49,22 @@ def test_a_frozen_result_loses_the_events_and_an_untouched_one_is_left_alone(api
     assert frozen.metrics[0].value == pytest.approx(14 / 20)
     assert refresh_of(experiment).latest.result().metrics[0].value == pytest.approx(7 / 21)
     assert (refresh_of(other).latest, store.files_in(record.folder)) == (untouched, [])
+
+
+@pytest.mark.parametrize("good", [[], [event(user_id="good")]])
+def test_replayed_rows_and_prepared_exports_go_too(api, tmp_path, settings, good, django_capture_on_commit_callbacks):
+    settings.EXPORT_DIR, experiment = tmp_path / "exports", started()
+    record = imported(tmp_path, [*good, event(value="wrong")])
+    send()
+    replay.mend("".join(replay.download(replay.waiting())).replace('"wrong"', "5").encode())
+    export = request_export(refreshed(experiment).latest, "csv", None)
+    tasks.export_users(export.pk)
+    before = [row for row in stored() if row["type"] != "purchase"]
+    assert export.path.exists()
+    assert 5 in [row["value"] for row in stored()]
+    api("admin").post(f"/api/v1/imports/{record.pk}/undo")
+    with django_capture_on_commit_callbacks() as callbacks:
+        work()
+    next(callback for callback in callbacks if callback is remove_expired)()
+    assert stored() == before
+    assert (Export.objects.count(), export.path.exists()) == (0, False)
