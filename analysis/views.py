@@ -75,7 +75,7 @@ def _progress(request: HttpRequest, job: Refresh) -> HttpResponse:
 
 
 def _results(request: HttpRequest, job: Refresh) -> HttpResponse:
-    context = _job_context(job) | {"may_refresh": signed_in(request).is_analyst}
+    context: dict[str, Any] = _job_context(job) | {"may_refresh": signed_in(request).is_analyst}
     if job.latest:
         context |= _snapshot_context(job.latest)
         context["last_day"] = _last_day(job.latest, context["result"])

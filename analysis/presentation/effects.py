@@ -135,7 +135,11 @@ class Effect(Reading):
     @property
     def wider(self) -> list[tuple[str, Reading]]:
         later = Reading(self.row.later_searches, self.metric) if self.row.later_searches else None
-        readings = {SCOPES["user"]: self.user_scope, "later, untriggered": later, f"on {SCOPES['all']}": self.overall}
+        readings = {
+            SCOPES["user"]: self.user_scope,
+            "later, untriggered": later,
+            f"spread over {SCOPES['all']}": self.overall,
+        }
         return [(scope, reading) for scope, reading in readings.items() if reading and reading.row.ci]
 
     @property

@@ -20,13 +20,14 @@ class Positions:
     @property
     def figure(self) -> Figure:
         hollow = {"color": "@paper", "line": {"color": "@muted", "width": 1.5}}
+        title = {"text": "Position", "font": {"size": 13}}
         return {
             "data": [_bars(self.control, hollow), _bars(self.variant, {"color": "@accent", "opacity": 0.7})],
             "layout": {
                 **layout(l=8, r=8, t=8, b=48),
                 "hovermode": "closest",
                 "bargroupgap": 0.1,
-                "xaxis": {"type": "category", "title": {"text": "Position"}, "tickangle": 0, "fixedrange": True},
+                "xaxis": {"type": "category", "title": title, "tickangle": 0, "fixedrange": True},
                 "yaxis": {"tickformat": ".1~%", "gridcolor": "@grid", "automargin": True, "fixedrange": True},
             },
         }
