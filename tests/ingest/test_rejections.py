@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.models import AuditEntry
 from ingest import inbox, rejections
 from ingest.importing import import_files
 from ingest.mapping import Mapping
@@ -57,6 +58,7 @@ def test_a_files_row_is_replayed_with_its_mapping(tmp_path):
     mapping = Mapping(columns={"user_id": "who"}, position_base=0, timezone="Europe/Berlin")
     import_files([tmp_path / "log.csv"], mapping=mapping)
     assert replay.mend(downloaded().replace(b'"first"', b'"0"')).mended == 1
+    assert AuditEntry.objects.get(action="events.replay").snapshot == {"accepted": 1}
     inbox.drain()
     ten = datetime(2026, 12, 7, 10, tzinfo=UTC)
     assert sorted((row["user_id"], row["position"], row["timestamp"]) for row in stored()) == [
