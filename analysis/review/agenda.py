@@ -23,11 +23,19 @@ def sections(standings: list[Standing], moment: datetime, week_start: datetime, 
     earlier = {entry.key: entry for entry in before.entries} if before else {}
     placed: dict[SectionKey, list[Entry]] = {key: [] for key in TITLES}
     for standing in standings:
+        if _is_finished_check(standing):
+            continue
         entry = _entry(standing, moment)
         if key := _place(entry, week_start):
             changes = since_last_week(entry, earlier.get(entry.key), standing.experiment.created_at >= week_start)
             placed[key].append(replace(entry, changes=changes))
     return [Section(key, TITLES[key], sorted(entries, key=lambda e: _order(key, e))) for key, entries in placed.items()]
+
+
+def _is_finished_check(standing: Standing) -> bool:
+    """The A/A run before an interleaving experiment leaves nothing to decide."""
+    experiment = standing.experiment
+    return bool(standing.state == "stopped" and experiment.is_interleaving and experiment.follows_id)
 
 
 def _entry(standing: Standing, moment: datetime) -> Entry:

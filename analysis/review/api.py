@@ -15,7 +15,7 @@ router = Router(tags=["review"])
 
 
 class DecisionIn(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", str_max_length=decisions.LONGEST_TEXT)
 
     choice: Choice
     snapshot: int | None = Field(ge=0, lt=2**63, description="The one that you read. Null if there is none.")
@@ -45,5 +45,5 @@ def record_decision(request: Any, key: str, body: DecisionIn) -> Reply:
     snapshot = None if body.snapshot is None else experiment.snapshots.filter(pk=body.snapshot).first()
     if snapshot is None and (body.snapshot is not None or experiment.snapshots.exists()):
         raise ValidationError({"snapshot": f"Give the id of the snapshot of {key} that you read."})
-    made = decisions.record(experiment, request.auth, **body.model_dump() | {"snapshot": snapshot})
+    made = decisions.record(experiment, request.auth, snapshot=snapshot, **body.model_dump(exclude={"snapshot"}))
     return Reply(201, msgspec.to_builtins(decisions.describe(made)))

@@ -4,21 +4,21 @@ from analysis.presentation.numbers import counted
 from analysis.review.headline import Headline, Outcome
 from analysis.review.shapes import Entry
 
-STATES = {"running": "Resumed", "paused": "Paused", "stopped": "Stopped", "rolled_out": "Rolled out"}
+STEPS = {("draft", "running"): "Started", ("paused", "running"): "Resumed", ("rolled_out", "stopped"): "Rolled back"}
 
 
 def since_last_week(entry: Entry, before: Entry | None, is_new: bool) -> list[str]:
     if before is None:
-        return ["New this week"] if is_new else []
+        return ["Newly added"] if is_new else []
     changes = []
     if entry.state != before.state:
-        changes.append("Started" if (before.state, entry.state) == ("draft", "running") else STATES[entry.state])
+        changes.append(STEPS.get((before.state, entry.state)) or entry.state.replace("_", " ").capitalize())
     if entry.decision and entry.decision != before.decision:
         changes.append("New decision" if before.decision else "Decided")
     if entry.headline:
         changes += _results(entry.headline, before.headline) if before.headline else ["First results"]
-    if bool(entry.problems) != bool(before.problems):
-        changes.append("New problem" if entry.problems else "Problem cleared")
+    if entry.problems:
+        changes.append("Still needs fixing" if before.problems else "New problem")
     return changes or ["No change"]
 
 
@@ -38,5 +38,5 @@ def _outcome(now: Outcome, was: Outcome, same_scope: bool) -> list[str]:
     changes = [f"Verdict was “{was.status.words}”"] if now.verdict != was.verdict else []
     for delta, earlier in zip(now.deltas[:1], was.deltas, strict=False):
         if same_scope and delta.metric == earlier.metric and earlier.delta is not None and delta.text != earlier.text:
-            changes.append(f"{delta.label} was {earlier.text}")
+            changes.append(f"{delta.label} moved from {earlier.text}")
     return changes
