@@ -1,0 +1,1 @@
+"""Screening rankers before any user sees them: judged queries, click models and log replay."""
