@@ -146,20 +146,20 @@ def _encoded(files: list[FileImport]) -> str:
 
 def _batches(
     record: Import, files: dict[str, FileImport], on_progress: OnProgress | None, mapping: Mapping | None
-) -> Iterator[tuple[str, pa.Table]]:
+) -> Iterator[pa.Table]:
     for checked in read_events(list(files), on_progress, mapping):
         file = files[checked.source]
         file.add(checked)
         rejections.keep(record.source(file), checked, mapping)
-        yield file.batch, checked.events.append_column("batch_index", pa.array(checked.indexes))
+        yield store.named(file.batch, checked.events.append_column("batch_index", pa.array(checked.indexes)))
 
 
-def _load(record: Import, files: list[FileImport], lease: leases.Held, batches: Iterator[tuple[str, pa.Table]]) -> None:
+def _load(record: Import, files: list[FileImport], lease: leases.Held, batches: Iterator[pa.Table]) -> None:
     latest = sample.Sample()
     with store.Staging(record.folder) as staging:
-        for batch, events in batches:
-            staging.add(batch, events)
-            latest.add(sample.named(batch, events))
+        for events in batches:
+            staging.add(events)
+            latest.add(events)
     with leases.hold(store.WRITER_LEASE, wait=True):
         writer = store.Writer()
         lease.confirm()

@@ -12,7 +12,6 @@ from django.db.models import Max
 
 from ingest import leases, limits, rejections, sample, store
 from ingest.decoding import as_given
-from ingest.flushing import flush_commit
 from ingest.grouping import Grouped
 from ingest.models import InboxBatch
 from ingest.schema import EVENT_SCHEMA
@@ -97,13 +96,13 @@ def _move_oldest(lease: leases.Held) -> None:
         taken.filter(taken_at_version=None).update(taken_at_version=writer.version)
     retried = {str(batch.key): batch.taken_at_version for batch in batches if batch.taken_at_version is not None}
     stored = writer.stored(retried, after=min(retried.values())) if retried else set()
-    if fresh := [(str(batch.key), _unpack(batch.payload)) for batch in batches if str(batch.key) not in stored]:
-        writer.append(fresh)
-        flush_commit(writer.version + 1)
+    events = _unpack([batch for batch in batches if str(batch.key) not in stored])
+    if len(events):
+        writer.append(events)
     taken.delete()
-    if fresh:
+    if len(events):
         latest = sample.Sample()
-        latest.add(pa.concat_tables(sample.named(*batch) for batch in fresh))
+        latest.add(events)
         latest.save()
 
 
@@ -123,6 +122,7 @@ def _pack(checked: Checked) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _unpack(payload: bytes | memoryview) -> pa.Table:
-    events = pa.ipc.open_stream(payload).read_all()
-    return pa.concat_tables([EVENT_SCHEMA.empty_table(), events], promote_options="default")
+def _unpack(batches: list[InboxBatch]) -> pa.Table:
+    """In one piece, since every later step has a cost for each piece."""
+    tables = [store.named(str(batch.key), pa.ipc.open_stream(batch.payload).read_all()) for batch in batches]
+    return pa.concat_tables([EVENT_SCHEMA.empty_table(), *tables], promote_options="default").combine_chunks()

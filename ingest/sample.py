@@ -44,11 +44,6 @@ def of_experiment(experiment: str) -> QuerySet[SampledEvent]:
     return SampledEvent.objects.filter(feed=feed_of(experiment))
 
 
-def named(batch: str, events: pa.Table) -> pa.Table:
-    """What `Sample.add` reads of a batch, which has EVENT_SCHEMA and batch_index."""
-    return events.append_column("batch", pa.repeat(batch, len(events))).select(_COLUMNS)
-
-
 class Sample:
     """Collects from one append's events. Save it once they are stored, and while the writer's lease is held."""
 
@@ -65,7 +60,9 @@ class Sample:
             self._room[experiment] -= self._now - since < timedelta(minutes=1)
 
     def add(self, events: pa.Table) -> None:
-        events = events.append_column("place", pa.array(np.arange(self._seen, self._seen + len(events))))
+        events = events.select(_COLUMNS).append_column(
+            "place", pa.array(np.arange(self._seen, self._seen + len(events)))
+        )
         self._seen += len(events)
         kinds = pc.index_in(events["type"], pa.array(list(REQUIRED))).fill_null(len(REQUIRED))
         for kind, feed in enumerate(TYPE_FEEDS):

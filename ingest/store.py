@@ -6,7 +6,7 @@ deltalake does not survive a fork once a table is open, so nothing here may run 
 import json
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -111,30 +111,13 @@ class Writer:
         parts = self._table.to_pyarrow_dataset().to_batches(columns=["batch"], filter=wanted)
         return {batch for part in parts for batch in part["batch"].unique().to_pylist()}
 
-    def append(self, batches: Iterable[tuple[str, pa.Table]]) -> None:
-        """Commit all the named batches or none. Each has EVENT_SCHEMA and batch_index."""
+    def append(self, events: pa.Table) -> None:
+        """Commit all the events or none. They have EVENT_SCHEMA, batch and batch_index."""
         from deltalake import CommitProperties, write_deltalake
 
-        failures: list[BaseException] = []
-
-        def parts() -> Iterator[pa.RecordBatch]:
-            try:
-                for name, events in batches:
-                    yield from _stamped(name, events, self.version + 1).to_batches()
-            except BaseException as error:
-                failures.append(error)
-                raise
-
-        try:
-            reader = pa.RecordBatchReader.from_batches(STORED_SCHEMA, parts())
-            write_deltalake(
-                self._table, reader, mode="append", commit_properties=CommitProperties(max_commit_retries=0)
-            )
-        except Exception:
-            # deltalake turns an error of the reader into text inside one of its own.
-            if failures:
-                raise failures[0] from None
-            raise
+        once = CommitProperties(max_commit_retries=0)
+        write_deltalake(self._table, _stamped(events, self.version + 1), mode="append", commit_properties=once)
+        flush_commit(self.version + 1)
 
     def adopt(self, staging: "Staging") -> None:
         """Commit all the staged files or none."""
@@ -185,12 +168,12 @@ class Staging(ExitStack):
         self._folder = Path(settings.EVENT_STORE, folder)
         self._room = 0
 
-    def add(self, name: str, events: pa.Table) -> None:
+    def add(self, events: pa.Table) -> None:
         if not len(events):
             return
         if self._room <= 0:
             self._start_file()
-        self._parquet.write_table(_stamped(name, events, self._arrival))
+        self._parquet.write_table(_stamped(events, self._arrival))
         self.files[self._path] += len(events)
         self._room -= len(events)
 
@@ -208,7 +191,10 @@ def _now() -> int:
     return round(time.time() * 1000)
 
 
-def _stamped(name: str, events: pa.Table, arrival: int) -> pa.Table:
-    events = events.append_column("batch", pa.repeat(name, len(events)))
+def named(batch: str, events: pa.Table) -> pa.Table:
+    return events.append_column("batch", pa.repeat(batch, len(events)))
+
+
+def _stamped(events: pa.Table, arrival: int) -> pa.Table:
     events = events.append_column("arrival", pa.repeat(arrival, len(events)))
     return events.select(STORED_SCHEMA.names)

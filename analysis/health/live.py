@@ -5,6 +5,7 @@ from datetime import datetime, time, timedelta
 
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
+from msgspec.structs import replace
 
 from analysis.health import losses, records
 from analysis.result import Result
@@ -23,7 +24,7 @@ def with_losses(result: Result, plan: Plan) -> Result:
         return result
     kept = _kept(start, end)
     checks = [records.rejected_share(rejected.total(), kept.total()), losses.lost_events(rejected, kept, plan)]
-    return with_checks(result, checks)
+    return with_checks(replace(result, data=replace(result.data, rejected=rejected.total())), checks)
 
 
 def _kept(start: datetime | None, end: datetime | None) -> Counter[str]:

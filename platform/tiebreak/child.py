@@ -7,7 +7,9 @@ import threading
 import warnings
 
 # Pages and ingest may hold half of them. More threads make every request slower.
-WEB_THREADS = 16
+WEB_THREADS = 24
+# Those that may wait for the database. The more events' requests share a commit, the less each costs.
+DATABASE_THREADS = 16
 
 
 def web(host: str, port: str, workers: str) -> None:

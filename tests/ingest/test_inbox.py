@@ -48,7 +48,7 @@ def test_a_stalled_writer_cannot_commit():
     batch = InboxBatch.objects.get()
     inbox.drain()
     with pytest.raises(CommitFailedError):
-        stalled.append([(str(batch.key), inbox._unpack(batch.payload))])
+        stalled.append(inbox._unpack([batch]))
     assert len(stored()) == 1
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ingest import importing, inbox, leases, store, tasks, upkeep
+from ingest.models import InboxBatch
 from tests.ingest.events import search, stored
 
 pytestmark = pytest.mark.django_db
@@ -46,7 +47,7 @@ def test_replaced_files_go_in_time_and_an_import_can_still_be_undone(tmp_path, m
     (tmp_path / "log.json").write_text(json.dumps([search(user_id="imported")]))
     record = importing.import_files([tmp_path / "log.json"]).record
     with store.Staging("unfinished") as staging:
-        staging.add("batch", inbox._unpack(inbox._pack(inbox.check_records([search()]))))
+        staging.add(inbox._unpack([InboxBatch(payload=inbox._pack(inbox.check_records([search()])))]))
     drain("a", "b", "c")
     tasks.tidy_store()
     assert len(list(Path(settings.EVENT_STORE).glob("*.parquet"))) == 1

@@ -10,6 +10,8 @@ from analysis.health.live import with_losses
 from analysis.pipeline import analyse_events
 from assignment.plan import Plan
 from ingest import inbox
+from ingest.errors import InputError
+from ingest.mapping import Mapping
 from tests.analysis.live_experiment import ago, refreshed, send, started
 from tests.analysis.logs import as_files, click, search
 from tests.ingest.events import event
@@ -84,3 +86,16 @@ def test_older_events_do_not_hide_a_live_loss():
     result = with_losses(refreshed(experiment).latest.result(), experiment.analysis_plan())
     assert {"lost_events", "rejected_events"} <= failed(result)
     assert "50% of the click events (14)" in result.verdicts["bm25"].reason
+
+
+def test_a_finished_log_is_not_said_to_be_running(tmp_path):
+    """With so few users the win is clear, but the intervals are approximate."""
+    verdict = of_file(log(users=180), tmp_path).verdicts["ltr"]
+    assert verdict.decision == "keep_running"
+    assert verdict.reason.endswith("test again with more users.")
+
+
+def test_a_file_counted_from_zero_is_refused_until_it_says_so(tmp_path):
+    with pytest.raises(InputError, match="--position-base"):
+        of_file(log(position=0), tmp_path)
+    assert of_file(log(position=0), tmp_path, mapping=Mapping(position_base=0)).verdicts["ltr"].decision == "ship"
