@@ -145,7 +145,7 @@ def test_order_survives_row_groups_threads_and_spilling(tmp_path, monkeypatch):
     behaviour = simulate(scenario, seed=2)
     events = render(behaviour)
     write_parquet(tmp_path / "log.parquet", [events])
-    files, _ = spool(read_events([tmp_path / "log.parquet"]), tmp_path)
+    files, *_ = spool(read_events([tmp_path / "log.parquet"]), tmp_path)
     found = pipeline.user_sums(files, Plan(experiment="simulated", split=SPLIT)).to_pydict()
     row_of = {f"{id_prefix(scenario)}{number}": row for row, number in enumerate(behaviour.users.number)}
     rows = [row_of[user] for user in found["user_id"]]
