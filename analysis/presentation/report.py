@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.template import Context, Engine
@@ -19,14 +20,18 @@ SCRIPTS = ("plotly/package_data/plotly.min.js", "analysis/static/analysis/charts
 
 
 def render_report(result: Result) -> str:
+    return render_alone("analysis/report.html", result_context(result))
+
+
+def render_alone(name: str, context: dict[str, Any], *more_styles: str) -> str:
     if not settings.configured:
         # The product's own settings would create a home folder, which a report has no use for.
         settings.configure(USE_I18N=False)
     # A wheel carries the templates inside the project's package; a checkout keeps them at its root.
     folders = [_locate("tiebreak/templates"), _locate("analysis/../templates")]
-    template = Engine(dirs=[str(folder) for folder in folders]).get_template("analysis/report.html")
-    assets = {"styles": map(_read, STYLES), "scripts": map(_read, SCRIPTS)}
-    return template.render(Context(result_context(result) | assets))
+    template = Engine(dirs=[str(folder) for folder in folders]).get_template(name)
+    assets = {"styles": map(_read, STYLES + more_styles), "scripts": map(_read, SCRIPTS)}
+    return template.render(Context(context | assets))
 
 
 def _locate(resource: str) -> Path:
