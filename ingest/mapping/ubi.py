@@ -89,7 +89,7 @@ def _event(record: Record) -> Translation:
     given = as_map(record.get("event_attributes"))
     # ubi.js puts the details that a page gives it inside the object.
     details = as_map(given.get("object")) | given
-    event = _common(record, given) | {
+    event: Record = _common(record, given) | {
         "type": "click" if action in _CLICKS else name,
         "doc_id": details.get("object_id"),
         "dwell_seconds": details.get("dwell_seconds"),
