@@ -1,0 +1,1 @@
+"""Click models: what clicks say about position and about relevance."""
