@@ -4,12 +4,11 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 
 # Pages and ingest may hold half of them. More threads make every request slower.
-WEB_THREADS = 24
-# Those that may wait for the database. The more events' requests share a commit, the less each costs.
-DATABASE_THREADS = 16
+WEB_THREADS = 16
 
 
 def web(host: str, port: str, workers: str) -> None:
@@ -26,6 +25,10 @@ def worker(queue: str) -> None:
 
 
 def beat() -> None:
+    from tiebreak import paths
+
+    while paths.preparing().exists():
+        time.sleep(0.2)
     _celery("beat")
 
 

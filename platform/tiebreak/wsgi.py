@@ -12,7 +12,7 @@ from django.db import Error, connections
 
 from ingest.validation import check_records
 from tiebreak import boot
-from tiebreak.child import DATABASE_THREADS
+from tiebreak.child import WEB_THREADS
 
 
 class Request(wsgi.WSGIRequest):
@@ -48,7 +48,7 @@ def _application() -> Any:
     from tiebreak.front import Gate, fast_path
 
     # Events wait for the database, so their fast path is behind the gate.
-    return fast_path(Gate(fast_path(Handler(), {"/api/v1/events": handle}), DATABASE_THREADS))
+    return fast_path(Gate(fast_path(Handler(), {"/api/v1/events": handle}), WEB_THREADS // 2))
 
 
 boot.setup()
