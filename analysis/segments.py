@@ -1,5 +1,6 @@
 """Effects by an attribute as it was at first exposure. Exploratory: no verdict depends on them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from analysis.evidence import Evidence
 from analysis.result import Scope, Segmentation, SegmentRow
-from analysis.stats.estimates import Unavailable, difference, ratio
+from analysis.stats.estimates import Effect, Unavailable, difference, ratio
 from analysis.stats.heterogeneity import cochran_q_p
 from analysis.stats.moments import Moments
 from analysis.stats.multiplicity import false_discovery
@@ -78,6 +79,15 @@ def segment_row(segment: str, control: Moments, treatment: Moments, is_rate: boo
         delta=effect.delta,
         std_error=effect.std_error,
         ci=effect.interval(alpha),
-        p_value=effect.p_value,
+        p_value=max(effect.p_value, _pooled_p(effect.delta, control, treatment)),
         approximate=fewest < APPROXIMATE_UNDER,
     )
+
+
+def _pooled_p(delta: float, control: Moments, variant: Moments) -> float:
+    """The test with one variance for both arms. A small arm's own variance follows its value, and so errs too often."""
+    both = ratio(control + variant, "numerator", "denominator")
+    if not (both and both.variance):
+        return 1.0
+    variance = both.variance * both.users * (1 / control.count + 1 / variant.count)
+    return Effect(delta, math.sqrt(variance), both.users - 2).p_value

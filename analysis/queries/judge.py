@@ -1,14 +1,10 @@
 """From the evidence about queries to what is reported at this look."""
 
-import math
-
 from msgspec.structs import replace
 
 from analysis.queries.evidence import FEWEST_USERS, QueryEvidence, shown_per_side
 from analysis.queries.result import MovedQuery, QueryGroup, QueryMoves
 from analysis.segments import discoveries, segment_row
-from analysis.stats.estimates import Effect, ratio
-from analysis.stats.moments import Moments
 
 
 def query_moves(evidence: QueryEvidence | None, alpha: float) -> list[QueryMoves]:
@@ -49,17 +45,6 @@ def _groups(evidence: QueryEvidence, arm: int, alpha: float) -> list[QueryGroup]
     found = []
     for name, (queries, share, moments) in evidence.groups.items():
         row = segment_row(name, moments[0], moments[arm], evidence.metric.unit == "rate", alpha)
-        if row.p_value is not None and row.delta is not None:
-            row = replace(row, p_value=max(row.p_value, _pooled_p(row.delta, moments[0], moments[arm])))
         shared = {field: getattr(row, field) for field in QueryGroup.__struct_fields__ if hasattr(row, field)}
         found.append(QueryGroup(group=name, queries=queries, share=share, **shared))
     return found
-
-
-def _pooled_p(delta: float, control: Moments, variant: Moments) -> float:
-    """The test with one variance for both arms. A small arm's own variance follows its value, and so errs too often."""
-    both = ratio(control + variant, "numerator", "denominator")
-    if not (both and both.variance):
-        return 1.0
-    variance = both.variance * both.users * (1 / control.count + 1 / variant.count)
-    return Effect(delta, math.sqrt(variance), both.users - 2).p_value

@@ -45,3 +45,11 @@ def test_one_effect_everywhere_is_rarely_called_different():
     runs = [split({(name, str(size)): arms(rng, size, 0.08) for name, size in keys}) for _ in range(200)]
     # Five uncorrected tests would call 23%.
     assert sum(any(each.differs for each in run) for run in runs) <= stats.binom.ppf(0.999, 200, 0.05)
+
+
+def test_a_small_arm_with_few_events_is_tested_with_the_pooled_variance():
+    big, small = np.arange(1800) < 180, np.arange(200) < 12
+    (found,) = split({("device", name): [big, small] for name in ("mobile", "desktop")})
+    assert stats.ttest_ind(big * 1.0, small * 1.0, equal_var=False).pvalue < 0.05
+    assert found.rows[0].p_value == pytest.approx(stats.ttest_ind(big * 1.0, small * 1.0).pvalue, rel=0.02)
+    assert not found.rows[0].significant
