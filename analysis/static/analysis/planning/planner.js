@@ -3,7 +3,7 @@
   const form = document.querySelector("#experiment-form");
   const answer = document.querySelector("#plan-answer");
   const replan = () => htmx.trigger(answer, "replan");
-  const unrelated = /^(key|hypothesis|planned_users)$|-params$/;
+  const unrelated = /^(key|hypothesis|owner|tags|pause_on_harm|planned_users)$|-params$/;
   // Each new value of these has the history measured again, so they wait until the field is left.
   const costly = /^(rule-|thresholds_|trigger_k$|plan-trigger_rate$)/;
   let retry;
