@@ -8,12 +8,13 @@ from benchmarks.importing import importing
 from benchmarks.ingest import ingest
 from benchmarks.interleaving.command import interleaving
 from benchmarks.merge import merge
+from benchmarks.pages import pages
 from benchmarks.queries import queries
 from benchmarks.sdk import sdk
 from benchmarks.sensitivity import sensitivity
 
 main = click.Group(
-    commands=[analyze, http_assign, importing, ingest, interleaving, merge, queries, sdk, sensitivity],
+    commands=[analyze, http_assign, importing, ingest, interleaving, merge, pages, queries, sdk, sensitivity],
     help="Measure Tiebreak on simulated data.",
 )
 
