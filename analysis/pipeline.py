@@ -1,7 +1,7 @@
 """From events to a result: searches, the users who count, per-user sums, moments, statistics."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -44,6 +44,24 @@ def searches_of(
         yield engine
 
 
+class SharedSearches(ExitStack):
+    """Keeps the latest search facts until it is closed, for the next analysis of the same files and thresholds."""
+
+    _kept: tuple[Sequence[str], Thresholds, Engine] | None = None
+
+    @contextmanager
+    def of(
+        self, files: Sequence[str], thresholds: Thresholds, scratch: Path | None, on_progress: Progress
+    ) -> Iterator[Engine]:
+        kept, self._kept = self._kept, None
+        if kept is None or kept[:2] != (files, thresholds):
+            self.close()
+            kept = files, thresholds, self.enter_context(searches_of(files, thresholds, scratch, on_progress))
+        yield kept[2]
+        # Not after a failure, which may have left the engine unusable.
+        self._kept = kept
+
+
 def analyse_events(
     files: Sequence[str],
     plan: Plan,
@@ -53,6 +71,7 @@ def analyse_events(
     rejected: int = 0,
     scratch: Path | None = None,
     on_progress: Progress | None = None,
+    shared: SharedSearches | None = None,
 ) -> Result:
     """`cutoff` is the time of a live refresh, and `previous` the refresh before it. A file has neither."""
 
@@ -61,7 +80,7 @@ def analyse_events(
             credit = gather_credit(files, plan, cutoff, rejected, scratch, on_progress or _unreported)
             return credit, judge_credit(credit, plan, previous)
         last = previous.monitoring if previous else None
-        evidence = gather_evidence(files, plan, cutoff, last, rejected, scratch, on_progress)
+        evidence = gather_evidence(files, plan, cutoff, last, rejected, scratch, on_progress, shared)
         return evidence, judge(evidence, plan, previous)
 
     evidence, result = look(plan, previous)
@@ -86,9 +105,11 @@ def gather_evidence(
     rejected: int = 0,
     scratch: Path | None = None,
     on_progress: Progress | None = None,
+    shared: SharedSearches | None = None,
 ) -> Evidence:
     report = on_progress or _unreported
-    with searches_of(files, plan.thresholds, scratch, lambda done, step: report(SEARCHES_SHARE * done, step)) as engine:
+    searches = shared.of if shared else searches_of
+    with searches(files, plan.thresholds, scratch, lambda done, step: report(SEARCHES_SHARE * done, step)) as engine:
         report(SEARCHES_SHARE, "Summing per user")
         select_exposed(engine, plan, cutoff)
         sums = Sums(engine, plan)

@@ -3,10 +3,11 @@
 from datetime import datetime
 from functools import partial
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 import msgspec
 from django.conf import settings
-from django.db.models import Max, QuerySet
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from analysis import jobs
@@ -14,9 +15,12 @@ from analysis.models import Adoption, Refresh, Snapshot
 from analysis.result import Result
 from analysis.review.pace import paced_headline
 from analysis.signals import snapshot_saved
-from assignment.models import Experiment
+from assignment.models import Experiment, Kind
 from assignment.plan import Plan
 from assignment.writes import Conflict
+
+if TYPE_CHECKING:
+    from analysis.pipeline import SharedSearches
 
 TASK = "analysis.tasks.refresh_experiment"
 
@@ -42,15 +46,54 @@ def earlier_phases(latest: Snapshot) -> QuerySet[Snapshot]:
     return earlier.filter(pk__in=earlier.values("phase").annotate(last=Max("pk")).values("last")).order_by("-phase")
 
 
-def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
-    # Imported here to keep DuckDB and SciPy out of the web processes.
-    from analysis import pipeline
-    from ingest import inbox, store
+def run_due(experiment_id: int, as_of: datetime | None = None) -> None:
+    """Do this refresh, then those that were due with it and can share its pass over the events.
 
-    plan, cutoff = job.experiment.analysis_plan(), timezone.now()
-    progress(0, "Storing the newest events")
-    inbox.drain()
-    stored = store.current()
+    `as_of` stands in for the clock when history is replayed, and the store must then hold nothing later.
+    """
+    # Imported here to keep DuckDB and SciPy out of the web processes.
+    from analysis.pipeline import SharedSearches
+
+    with SharedSearches() as searches:
+        together = _Round(searches, as_of)
+        jobs.run(Refresh, experiment_id, together.take_snapshot)
+        for other in together.companions(experiment_id):
+            jobs.run(Refresh, other, together.take_snapshot)
+
+
+class _Round:
+    """Refreshes that see the store as it was at one moment."""
+
+    def __init__(self, searches: "SharedSearches", as_of: datetime | None) -> None:
+        self.searches, self._as_of = searches, as_of
+        self._due: dict[int, tuple[int, datetime]] = {}
+
+    def take_snapshot(self, job: Refresh, progress: jobs.Progress) -> jobs.Commit:
+        # A request or a change made since the store was read must see the events that came before it.
+        if self._due.get(job.pk) != (job.asked, job.experiment.updated_at):
+            progress(0, "Storing the newest events")
+            self._read_store()
+        return _analyse(job, self, progress)
+
+    def companions(self, first: int) -> list[int]:
+        """Interleaving needs more of the events than the search facts keep, so it makes a pass of its own."""
+        due = Experiment.objects.filter(pk__in=self._due).exclude(kind=Kind.INTERLEAVING)
+        thresholds = dict(due.values_list("pk", "design__thresholds"))
+        return [pk for pk, own in thresholds.items() if pk != first and own == thresholds.get(first)]
+
+    def _read_store(self) -> None:
+        from ingest import inbox, store
+
+        waiting = Refresh.objects.filter(done__lt=F("asked")).values_list("pk", "asked", "experiment__updated_at")
+        due, cutoff = {pk: (asked, updated) for pk, asked, updated in waiting}, self._as_of or timezone.now()
+        inbox.drain()
+        self._due, self.cutoff, self.stored = due, cutoff, store.current()
+
+
+def _analyse(job: Refresh, together: _Round, progress: jobs.Progress) -> jobs.Commit:
+    from analysis import pipeline
+
+    plan, cutoff, stored = job.experiment.analysis_plan(), together.cutoff, together.stored
     # An experiment that was over when it was imported is analysed as its files would be.
     one_look = Adoption.objects.filter(experiment=job.experiment, one_look=True).exists()
     result = pipeline.analyse_events(
@@ -61,6 +104,7 @@ def take_snapshot(job: Refresh, progress: jobs.Progress) -> jobs.Commit:
         rejected=_rejected_during(plan),
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,
+        shared=together.searches,
     )
     return partial(save_snapshot, job, plan, result, cutoff, stored.version if stored else None)
 

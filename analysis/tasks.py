@@ -15,7 +15,7 @@ from ingest import importing
 
 @shared_task
 def refresh_experiment(experiment_id: int) -> None:
-    jobs.run(Refresh, experiment_id, refresh.take_snapshot)
+    refresh.run_due(experiment_id)
 
 
 @shared_task
