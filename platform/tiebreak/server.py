@@ -11,9 +11,10 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 import click
 from django.conf import settings
@@ -30,8 +31,18 @@ START_SECONDS = 120
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def serve(host: str, port: int, prepare: Callable[[], object] | None = None, workers: int = 1) -> None:
-    """Serve TIEBREAK_HOME until a signal comes. `prepare` is called once all is up, before the address is printed."""
+class Feed(Protocol):
+    """A source of simulated data."""
+
+    def prepare(self) -> None:
+        """Called once the workers are up. Pages and the schedule wait for it."""
+
+    def top_up(self) -> None:
+        """Called every minute from then on."""
+
+
+def serve(host: str, port: int, feed: Feed | None = None, workers: int = 1) -> None:
+    """Serve TIEBREAK_HOME until a signal comes."""
     for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Respect nohup.
             signal.signal(number, signal.default_int_handler)
@@ -39,17 +50,29 @@ def serve(host: str, port: int, prepare: Callable[[], object] | None = None, wor
         address = _free_address(host, port)
         boot.ready()
         url = _url(host, address, port)
+        if feed:
+            paths.preparing().touch()
+        else:
+            paths.preparing().unlink(missing_ok=True)
         with _processes(host, address, port, workers) as supervisor:
             _check()  # While the children start.
             _wait_until_up(supervisor, address, port)
             (paths.home() / "address").write_text(url)
             supervisor.keep_alive()
-            if prepare:
-                prepare()
+            if feed:
+                click.echo(f"Preparing the simulated experiments at {url}. This takes about half a minute.")
+                feed.prepare()
+                paths.preparing().unlink()
             _announce(url)
-            connections.close_all()
-            while True:
-                time.sleep(3600)
+            _idle(feed)
+
+
+def _idle(feed: Feed | None) -> None:
+    while True:
+        connections.close_all()
+        time.sleep(60)
+        if feed:
+            feed.top_up()
 
 
 def last_url() -> str:

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from tiebreak import paths, server
+from tiebreak import boot, paths, server
 
 
 @click.command()
@@ -16,11 +16,7 @@ def demo(port: int) -> None:
     # Simulated harm must not reach the team's real channels.
     for name in ("URL", "SMTP_HOST", "ALERT_EMAILS", "WEBHOOK_URL"):
         os.environ.pop(f"TIEBREAK_{name}", None)
-    server.serve("127.0.0.1", port, _prepare)
+    boot.setup()
+    from tiebreak.demo.seed import Demo
 
-
-def _prepare() -> None:
-    from tiebreak.demo.seed import seed
-
-    click.echo("Preparing the simulated experiments.")
-    seed()
+    server.serve("127.0.0.1", port, Demo())
