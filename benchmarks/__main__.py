@@ -3,6 +3,7 @@
 import click
 
 from benchmarks.analyze import analyze
+from benchmarks.clicks import clicks
 from benchmarks.http_assign import http_assign
 from benchmarks.importing import importing
 from benchmarks.ingest import ingest
@@ -14,7 +15,7 @@ from benchmarks.sdk import sdk
 from benchmarks.sensitivity import sensitivity
 
 main = click.Group(
-    commands=[analyze, http_assign, importing, ingest, interleaving, merge, pages, queries, sdk, sensitivity],
+    commands=[analyze, clicks, http_assign, importing, ingest, interleaving, merge, pages, queries, sdk, sensitivity],
     help="Measure Tiebreak on simulated data.",
 )
 

@@ -1,6 +1,6 @@
 """What the suite checks. To add a study, write a class with a `title` and a `run`, and list it here."""
 
-from calibration.studies import coverage, decisions, interleaving, looks
+from calibration.studies import clicks, coverage, decisions, interleaving, looks
 from calibration.suite import Study
 
-STUDIES: list[Study] = [*decisions.STUDIES, *coverage.STUDIES, *looks.STUDIES, *interleaving.STUDIES]
+STUDIES: list[Study] = [*decisions.STUDIES, *coverage.STUDIES, *looks.STUDIES, *interleaving.STUDIES, *clicks.STUDIES]

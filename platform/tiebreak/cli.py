@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": "Run the web server, the workers and the scheduler.",
     "demo": "The same, with simulated experiments, apart from real data.",
     "analyze": "Analyse an event log or a per-user table, with no server.",
+    "clicks": "Fit click models, to tell position from relevance.",
     "power": "Plan an experiment's users and days, or the effect it can find.",
     "import": "Load event files into the store.",
     "mappings": "Suggest, list and show mappings for files with your own columns.",
