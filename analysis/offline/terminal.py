@@ -57,11 +57,14 @@ def _checks(report: Report) -> RenderableType:
 
 def _effects(report: Report, variant: str) -> RenderableType:
     table, reasons = _table("Metric", report.control or "Baseline", variant, "Change"), []
+    withheld = variant in report.verdicts and report.verdicts[variant].outcome == "unsupported"
     for row in (row for row in report.metrics if row.variant == variant):
         reading = Reading(row, report.definitions[row.metric])
         name = _lines(_text(reading.metric.label, "bold"), _text("decides" if row.role == "primary" else "", "dim"))
         p_value = _text("" if row.p_value is None else p_text(row.p_value), "dim")
-        table.add_row(name, *_figures(reading), _lines(_status(reading.change), p_value))
+        table.add_row(
+            name, *_figures(reading), _lines(_text("No verdict") if withheld else _status(reading.change), p_value)
+        )
         if row.unavailable:
             reasons.append(_text(f"{reading.metric.label}: {row.unavailable}", "dim"))
     return Group(table, *reasons)

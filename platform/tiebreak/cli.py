@@ -14,6 +14,7 @@ COMMANDS = {
     "analyze": "Analyse an event log or a per-user table, with no server.",
     "clicks": "Fit click models, to tell position from relevance.",
     "power": "Plan an experiment's users and days, or the effect it can find.",
+    "offline": "Compare rankers' runs on judged queries.",
     "import": "Load event files into the store.",
     "mappings": "Suggest, list and show mappings for files with your own columns.",
     "imports": "List and undo imports.",

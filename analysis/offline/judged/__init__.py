@@ -1,1 +1,5 @@
 """Runs compared on judged queries."""
+
+from analysis.offline.judged.evaluation import evaluate
+
+__all__ = ["evaluate"]
