@@ -56,7 +56,9 @@ class Demo:
             msgspec.json.decode(self._file.read_bytes(), type=Clock) if self._file.exists() else self._begin(now)
         )
         for weeks_ago in range(PAST_REVIEWS, 0, -1):
-            if (end := _week_end(now, weeks_ago)) > self._clock.played_until:
+            end = _week_end(now, weeks_ago)
+            # A server that ran on past the week's end already has later results.
+            if end > self._clock.played_until and not Refresh.objects.filter(latest__cutoff__gt=end).exists():
                 self._replay(end)
         with transaction.atomic():
             changed = self._act_until(now)
