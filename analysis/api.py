@@ -12,6 +12,7 @@ from accounts.auth import KeyAuth
 from analysis.data_health.api import router as data_health
 from analysis.exports.api import router as exports
 from analysis.models import State
+from analysis.offline.pages.api import router as evaluations
 from analysis.planning.api import router as planning
 from analysis.refresh import refresh_of, request_refresh
 from analysis.review.api import router as review
@@ -26,6 +27,7 @@ router.add_router("", data_health)
 router.add_router("", exports)
 router.add_router("", uploads)
 router.add_router("", review)
+router.add_router("", evaluations)
 
 
 class RefreshOut(BaseModel):

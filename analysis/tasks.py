@@ -4,7 +4,9 @@ from django.utils import timezone
 from analysis import jobs, refresh, schedule
 from analysis.data_health import services as data_health
 from analysis.exports import services as exports
-from analysis.models import DataHealth, Export, Job, Profiling, Refresh, Undo, Upload
+from analysis.models import DataHealth, Evaluation, Export, Job, Profiling, Refresh, Undo, Upload
+from analysis.offline.pages import services as evaluations
+from analysis.offline.pages import work as evaluating
 from analysis.planning import profiling
 from analysis.review import weeks
 from analysis.uploads import services as uploads
@@ -39,6 +41,11 @@ def run_upload(upload_id: int) -> None:
 
 
 @shared_task
+def run_evaluation(evaluation_id: int) -> None:
+    jobs.run(Evaluation, evaluation_id, evaluating.run)
+
+
+@shared_task
 def undo_import(import_id: int) -> None:
     jobs.run(Undo, import_id, undoing.run)
 
@@ -51,6 +58,7 @@ def sweep() -> None:
         exports.remove_expired()
         importing.settle()
         uploads.clear_away()
+        evaluations.clear_away()
         schedule.ask_for_refreshes()
         data_health.ask_if_changed()
         weeks.freeze(timezone.now())
@@ -59,6 +67,7 @@ def sweep() -> None:
         _wake_due(Upload, uploads.TASK)
         _wake_due(Refresh, refresh.TASK)
         _wake_due(Profiling, profiling.TASK)
+        _wake_due(Evaluation, evaluations.TASK)
         _wake_due(Export, exports.TASK)
         _wake_due(DataHealth, data_health.TASK)
         validation.sweep()

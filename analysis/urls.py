@@ -4,6 +4,7 @@ from analysis import views
 from analysis.alerts import views as alerts
 from analysis.data_health import urls as data_health
 from analysis.exports import urls as exports
+from analysis.ladder import urls as ladder
 from analysis.planning import views as planning
 from analysis.review import views as review
 from analysis.uploads import urls as uploads
@@ -27,5 +28,6 @@ urlpatterns = [
     *data_health.urlpatterns,
     *exports.urlpatterns,
     *uploads.urlpatterns,
+    *ladder.urlpatterns,
     *workspace.urlpatterns,
 ]

@@ -30,6 +30,8 @@ def create(request: Any, key: str | None = None) -> HttpResponse:
     """With a key, the form starts as a clone of that experiment."""
     source = get_object_or_404(Experiment, key=key) if key else None
     fresh = NEW_INTERLEAVING if request.GET.get("kind") == "interleaving" else NEW
+    if request.GET.get("trigger") == "rankings" and fresh is NEW:
+        fresh = NEW | {"trigger": {"kind": "rankings"}}
     cloned = sequels.cloned_definition(source) if source else {}
     form = ExperimentForm(request.POST or None, (cloned or fresh) | {"owner": request.user.username})
     if saved := form.save(

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
+from django.http import HttpRequest
 
 from ingest.errors import InputError
 
@@ -43,3 +44,16 @@ class Receiver(FileUploadHandler):
             self.file.flush()
             os.fsync(self.file.fileno())
         return UploadedFile(self.file, self.names[-1], size=file_size)
+
+
+def expect(request: HttpRequest, folder: Path) -> list[str]:
+    """Call this before the body is read. The list fills with the files' names as they arrive."""
+    if int(request.META.get("CONTENT_LENGTH") or 0) > UPLOAD_BYTES:
+        raise InputError(TOO_LARGE)
+    receiver = Receiver(folder)
+    request.upload_handlers = [receiver]
+    return receiver.names
+
+
+def cause_of(error: InputError | OSError) -> str:
+    return f"The files were not stored: {error.strerror or error}" if isinstance(error, OSError) else str(error)

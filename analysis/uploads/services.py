@@ -1,7 +1,9 @@
 """An upload's life, from its preview to its import."""
 
 import shutil
+from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -64,11 +66,17 @@ def clear_away() -> None:
     """Forget abandoned previews, and delete the files that no upload needs."""
     now = timezone.now()
     Upload.objects.filter(stage=Upload.Stage.PREVIEW, created_at__lt=now - KEEP_FOR, done=F("asked")).delete()
-    folders = {folder.name: folder for folder in Upload.root().glob("*-*")}
-    stages = {str(key): stage for key, stage in Upload.objects.values_list("key", "stage")} if folders else {}
-    for name, folder in folders.items():
+    stages = Upload.objects.values_list("key", "stage")
+    clear_folders(Upload.root(), lambda: {str(key): stage == Upload.Stage.DONE for key, stage in stages})
+
+
+def clear_folders(root: Path, find_finished: Callable[[], dict[str, bool]]) -> None:
+    """Delete the folders whose job has finished, and the old ones that have no job."""
+    folders = list(root.glob("*-*"))
+    finished = find_finished() if folders else {}
+    for folder in folders:
         touched = max((path.stat().st_mtime for path in [folder, *folder.glob("*/*")] if path.exists()), default=0)
-        if stages.get(name) == Upload.Stage.DONE or (name not in stages and touched < (now - ORPHAN_AFTER).timestamp()):
+        if finished.get(folder.name, touched < (timezone.now() - ORPHAN_AFTER).timestamp()):
             shutil.rmtree(folder, ignore_errors=True)
 
 

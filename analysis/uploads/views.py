@@ -45,15 +45,11 @@ def imports(request: HttpRequest) -> HttpResponse:
 def receive(request: HttpRequest) -> HttpResponse:
     upload = Upload(owner=signed_in(request), names=[])
     try:
-        if int(request.META.get("CONTENT_LENGTH") or 0) > receiving.UPLOAD_BYTES:
-            raise InputError(receiving.TOO_LARGE)
-        receiver = receiving.Receiver(upload.folder)
-        request.upload_handlers, upload.names = [receiver], receiver.names
+        upload.names = receiving.expect(request, upload.folder)
         return _create(request, upload)
     except (InputError, OSError) as error:
-        cause = f"The files were not stored: {error.strerror or error}" if isinstance(error, OSError) else str(error)
-        messages.error(request, upload.without_paths(cause))
-        return _go(request, "analysis:imports")
+        messages.error(request, upload.without_paths(receiving.cause_of(error)))
+        return go(request, "analysis:imports")
     finally:
         if upload.pk is None:
             services.remove_files(upload)
@@ -64,10 +60,10 @@ def _create(request: HttpRequest, upload: Upload) -> HttpResponse:
     if len(request.FILES.getlist("files")) != len(upload.names) or not upload.names:
         raise InputError("No complete file arrived. Choose one or more files.")
     services.create(upload)
-    return _go(request, upload)
+    return go(request, upload)
 
 
-def _go(request: HttpRequest, to: Any) -> HttpResponse:
+def go(request: HttpRequest, to: Any) -> HttpResponse:
     response = redirect(to)
     return HttpResponseClientRedirect(response.url) if request.headers.get("HX-Request") else response
 

@@ -2,6 +2,7 @@ const uploadForm = document.getElementById("upload");
 
 // A browser would send all of an upload that is too large before it showed the refusal.
 uploadForm?.addEventListener("change", ({ target }) => {
+  if (!target.files) return;
   const { limitGb, mostFiles } = uploadForm.dataset;
   const bytes = [...target.files].reduce((sum, file) => sum + file.size, 0);
   const fits = bytes <= limitGb * 1e9 && target.files.length <= mostFiles;
