@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "The same, with simulated experiments, apart from real data.",
     "analyze": "Analyse an event log or a per-user table, with no server.",
     "clicks": "Fit click models, to tell position from relevance.",
+    "replay": "Estimate from a log what a new policy or ranking would have earned.",
     "power": "Plan an experiment's users and days, or the effect it can find.",
     "offline": "Compare rankers' runs on judged queries.",
     "import": "Load event files into the store.",
