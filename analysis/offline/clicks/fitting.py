@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.engine import connect
 from analysis.offline.clicks import models, words
-from analysis.offline.clicks.log import DEEPEST_RANK, build_shown
+from analysis.offline.clicks.log import build_shown
 from analysis.offline.clicks.qrels import Written, write_qrels
 from analysis.offline.report import Report
 from analysis.searches import SHARD_SCRIPTS, Progress, attach_events, build_search_facts
@@ -28,8 +28,6 @@ def fit(files: Sequence[str], model: str, *, qrels: Path | None = None, on_progr
         ((searches, users),) = engine.rows("SELECT count(DISTINCT head), count(DISTINCT usr) FROM lists")
         if not searches:
             raise InputError("No search has `results`, the list of what it showed, and a click model needs them.")
-        if not engine.rows(f"SELECT 1 FROM keyed_shown WHERE clicked AND rank <= {DEEPEST_RANK} LIMIT 1"):
-            raise InputError("No click has the `search_id` of a search and a `doc_id` among that search's `results`.")
         ((clicks,),) = engine.rows("SELECT count(*) FROM clicked_results")
         advance(0.7, "Fitting the model")
         fitted = MODELS[model](engine)

@@ -12,6 +12,7 @@ from analysis.offline.clicks.counts import Counts
 from analysis.offline.clicks.log import DEEPEST_RANK, HELD_OUT, Log, count
 from analysis.offline.clicks.position import Curve, fit_curve
 from analysis.stats.moments import Floats
+from ingest.errors import InputError
 
 # No click is taken to be impossible, or certain.
 CHANCES = (1e-6, 0.999)
@@ -33,7 +34,7 @@ class Fitted(NamedTuple):
 
 
 def position_based(engine: Engine) -> Fitted:
-    log = count(engine)
+    log = _with_clicks(count(engine))
     counts, training = log.everyone, log.everyone - log.held_out
     trained = fit_curve(training).examination[counts.rank]
     chance = trained * _attractiveness(training, training["shown"] * trained)[counts.pair]
@@ -54,7 +55,7 @@ def simplified_dbn(engine: Engine) -> Fitted:
         CREATE VIEW cascade_shown AS
         SELECT *, coalesce(rank <= last_rank, true) AS read FROM keyed_shown LEFT JOIN last_clicks USING (head)
     """)
-    log = count(engine, "cascade_shown", looks="read", stops="rank = last_rank")
+    log = _with_clicks(count(engine, "cascade_shown", looks="read", stops="rank = last_rank"))
     counts = log.everyone
     read = counts.by_rank(counts["looks"]) / np.maximum(counts.by_rank(counts["shown"]), 1)
     attractiveness, looks = _attractiveness(counts, counts["looks"]), counts.by_pair(counts["looks"])
@@ -63,6 +64,12 @@ def simplified_dbn(engine: Engine) -> Fitted:
 
 def rank_only_log_likelihood(log: Log) -> float:
     return _log_likelihood(log.held_out, (log.everyone - log.held_out).click_rate()[log.held_out.rank])
+
+
+def _with_clicks(log: Log) -> Log:
+    if not log.everyone["clicks"].any():
+        raise InputError("No click has the `search_id` of a search and a `doc_id` among that search's `results`.")
+    return log
 
 
 def _log_likelihood(counts: Counts, chance: Floats) -> float:

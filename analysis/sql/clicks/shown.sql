@@ -31,7 +31,7 @@ FROM keyed_events AS e JOIN requests AS r USING (srch) WHERE e.type = 'search' A
 -- Most searches have one list, with no result twice. Only the others need sorting out.
 CREATE TABLE untidy AS
 SELECT head FROM lists GROUP BY head
-HAVING count(*) > 1 OR bool_or(page > 1 OR list_unique(results) < len(results));
+HAVING count(*) > 1 OR bool_or(page > 1 OR list_unique(list_transform(results, lambda doc: hash(doc))) < len(results));
 
 -- A result that a search showed twice counts where it was seen first. A last page may be shorter than the others.
 CREATE TABLE tidied AS
