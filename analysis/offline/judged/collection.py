@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analysis.offline.judged.derived import from_clicks
 from ingest.errors import InputError
 
 # A pair of a query and a document is one number: the query's times this, plus the document's.
@@ -86,11 +87,7 @@ def collect(qrels: pa.Table, runs: Mapping[str, pa.Table]) -> Collection:
         agree = run["rank"].equals(run["stated_rank"])
         stated[name] = scored[name] if agree else Pairs.of(own, run["stated_rank"].to_numpy())
     names = queries.dictionary[: judged.max() // STRIDE + 1].to_pylist()
-    return Collection(names, Pairs.of(judged, qrels["grade"].to_numpy()), scored, stated, _from_clicks(qrels))
-
-
-def _from_clicks(qrels: pa.Table) -> bool:
-    return "iteration" in qrels.column_names and bool(pc.any(pc.match_substring(qrels["iteration"], "click")).as_py())
+    return Collection(names, Pairs.of(judged, qrels["grade"].to_numpy()), scored, stated, from_clicks(qrels))
 
 
 def examples(ids: list[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from analysis.offline.judged import measures, paired, unjudged, words
+from analysis.offline.judged import derived, measures, paired, unjudged, words
 from analysis.offline.judged.collection import Collection, collect
 from analysis.offline.judged.contest import Contest
 from analysis.offline.judged.files import read_qrels, read_run
@@ -33,7 +33,7 @@ def evaluate(
         raise InputError(f"Give the qrels, then from 2 to {MOST_RUNS} runs. The first run is the control.")
     chosen = measures.parse(metrics)
     named = dict(zip(_distinct(names or _names(runs)), runs, strict=True))
-    collection = collect(read_qrels(qrels, mapping), {name: read_run(path, mapping) for name, path in named.items()})
+    collection = _read(qrels, named, mapping)
     scores = {name: measures.score(chosen, collection.qrels, run) for name, run in collection.runs.items()}
     control, *candidates = named
     compared = [
@@ -58,13 +58,22 @@ def evaluate(
         verdicts=verdicts,
         metrics=[replace(r, significant=False) if verdicts[r.variant].outcome == "unsupported" else r for r in rows],
         definitions={str(measure): measures.definition(measure) for measure in chosen},
-        health=words.checks(collection, chosen[0]),
+        health=words.checks(collection, chosen[0], k),
         facts=words.facts(collection, contests, shares, k),
         charts=[words.chart(contest) for contest in contests if contest.changes.any()],
         tables=[table for contest in contests for table in words.movers(contest)],
         extra=_extra(collection, contests, k)
         | {"unjudged": shares, "scores": {name: own[0].tolist() for name, own in scores.items()}},
     )
+
+
+def _read(path: Path, named: dict[str, Path], mapping: Mapping | None) -> Collection:
+    qrels = read_qrels(path, mapping)
+    runs = {name: read_run(run, mapping) for name, run in named.items()}
+    if derived.from_clicks(qrels):
+        texts = derived.query_texts(path)
+        qrels, runs = derived.respelled(qrels, texts), {name: derived.respelled(runs[name], texts) for name in runs}
+    return collect(qrels, runs)
 
 
 def _extra(collection: Collection, contests: Sequence[Contest], k: int) -> dict[str, Any]:

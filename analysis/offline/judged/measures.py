@@ -68,8 +68,8 @@ def score(measures: Sequence[Measure], qrels: Pairs, run: Pairs) -> np.ndarray:
     """A row for each measure, with a value for each judged query. A query that the run lacks has zero."""
     scores = np.zeros((len(measures), qrels.keys[-1] // STRIDE + 1))
     rows = {measure: row for row, measure in enumerate(measures)}
-    # Its providers break ties in different ways, so they get scores with none.
-    untied = Pairs(run.keys, -run.values.astype(float))
+    # Its providers break ties in different ways, so they get scores with none. Compat needs them positive.
+    untied = Pairs(run.keys, run.values.max() + 1.0 - run.values)
     for start in range(0, scores.shape[1], _QUERIES_AT_ONCE):
         stop = min(start + _QUERIES_AT_ONCE, scores.shape[1])
         grades, results = (_nested(pairs.of_queries(start, stop)) for pairs in (qrels, untied))

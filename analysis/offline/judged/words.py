@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from ir_measures import Measure
 
-from analysis.offline.judged import measures, unjudged
+from analysis.offline.judged import measures, paired, unjudged
 from analysis.offline.judged.collection import Collection, examples
 from analysis.offline.judged.contest import Contest
 from analysis.offline.report import Chart, Fact, Table
@@ -17,12 +17,12 @@ MOST_BARS = 500
 SCORE = Format(1, "", "", 3)
 
 
-def checks(collection: Collection, measure: Measure) -> list[Check]:
+def checks(collection: Collection, measure: Measure, k: int) -> list[Check]:
     found = {
         "missing_queries": (_missing(collection), "Every run has every judged query."),
         "unjudged_queries": (_unjudged_queries(collection), "Every query in the runs is judged."),
         "relevant_documents": (_barren(collection, measure), "Every query has a relevant document."),
-        "result_order": (_reordered(collection), "Scores and ranks give the same order."),
+        "result_order": (_reordered(collection, k), f"Scores and ranks give the same top {k}."),
     }
     health = []
     for name, (faults, fine) in found.items():
@@ -59,12 +59,13 @@ def _barren(collection: Collection, measure: Measure) -> Iterator[str]:
         yield f"No document has a grade of {lowest} or more for {len(barren):,} of the queries ({listed})."
 
 
-def _reordered(collection: Collection) -> Iterator[str]:
+def _reordered(collection: Collection, k: int) -> Iterator[str]:
     for name, run in collection.runs.items():
-        if moved := len(np.unique(run.queries[run.values != collection.stated[name].values])):
-            yield f"In {name}, the scores order {moved:,} of the queries differently from the rank column."
-    if any(collection.stated[name] is not run for name, run in collection.runs.items()):
-        yield "As in trec_eval, scores decide, and equal scores go by descending document id."
+        if moved := paired.differing(run, collection.stated[name], k)[0]:
+            yield (
+                f"In {name}, scores and ranks give a different top {k} for {moved:,} of the queries. "
+                "As in trec_eval, scores decide, and equal scores go by descending document id."
+            )
 
 
 def facts(collection: Collection, contests: Sequence[Contest], shares: dict[str, float], k: int) -> list[Fact]:
