@@ -26,9 +26,9 @@ SAID: dict[str, dict[Call, str]] = {
     },
 }
 BLIND_SPOTS: dict[str, str] = {
-    Rung.JUDGED: "Judges may not want what users want, the queries may not be typical, and unjudged results score nothing.",
+    Rung.JUDGED: "Judges and users may differ, the queries may not be typical, and unjudged results score nothing.",
     Rung.LOGS: "Logs know only the results that were shown, and count clicks, not satisfaction.",
-    Rung.INTERLEAVING: "A preference may be too slight to move a metric, and interleaving sees no guardrail, such as speed.",
+    Rung.INTERLEAVING: "A preference may be too slight to move a metric, and interleaving tests no guardrail.",
 }
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import Prefetch, Q, QuerySet
 
-from analysis.ladder.readings import Reading, read
+from analysis.ladder.readings import UNCHOSEN, Reading, read
 from analysis.models import Decision, Evaluation, RankingChange, Rung
 from analysis.offline.pages.planning import planner_query
 from analysis.presentation.effects import Status
@@ -107,7 +107,7 @@ def _follow_up(mixed: Reading) -> Experiment | None:
 
 
 def _while_open(top: Reading) -> str:
-    if top.status.words == "Choose one":
+    if top.status == UNCHOSEN:
         return "Several candidates were compared. Say which of them is this change."
     if isinstance(top.source, Experiment) and top.source.is_draft:
         return f"Check the draft {top.source}, and start it."

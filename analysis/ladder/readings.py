@@ -21,6 +21,7 @@ CALLS: dict[str, Call] = {
     **dict.fromkeys(("unsupported", "invalid"), "void"),
     "keep_running": "open",
 }
+UNCHOSEN = Status("Choose one", "warn")
 TOOLS = {Tool.JUDGED: Rung.JUDGED, Tool.RANKINGS: Rung.LOGS, Tool.CHOICES: Rung.LOGS}
 
 
@@ -54,7 +55,7 @@ def read(source: Source, candidate: str) -> Reading:
     if len(names) == 1:
         candidate = names[0]
     elif names and candidate not in names:
-        return Reading(source, "", "open", Status("Choose one", "warn"), "Attach the candidate that is this change.")
+        return Reading(source, "", "open", UNCHOSEN, "Attach the candidate that is this change.")
     return _evaluation(source, candidate) if isinstance(source, Evaluation) else _experiment(source, candidate)
 
 

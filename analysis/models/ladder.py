@@ -30,7 +30,7 @@ class Rung(models.TextChoices):
 
 class Evaluations(models.Manager["Evaluation"]):
     def get_queryset(self) -> models.QuerySet["Evaluation"]:
-        return super().get_queryset().defer("report_json", "qrels")
+        return super().get_queryset().defer("report_json", "qrels", "queries")
 
 
 class Evaluation(Job):
@@ -46,6 +46,7 @@ class Evaluation(Job):
     report_json = models.TextField(blank=True)
     brief_json = models.TextField(blank=True, help_text="The report without its bulky parts, for lists")
     qrels = models.BinaryField(default=b"", help_text="A click model's, gzipped")
+    queries = models.BinaryField(default=b"", help_text="The texts of the qrels' queries, gzipped")
 
     objects = Evaluations()
 

@@ -52,6 +52,6 @@ def get_report(request: HttpRequest, id: int) -> Any:
 
 
 @router.get("/evaluations/{int:id}/file")
-def get_report_file(request: HttpRequest, id: int, format: Literal["html", "qrels"] = "html") -> FileResponse:
-    """The report as a page that stands alone, or a click model's qrels."""
+def get_report_file(request: HttpRequest, id: int, format: Literal["html", "qrels", "jsonl"] = "html") -> FileResponse:
+    """The report as a page that stands alone, or a click model's qrels, or as `jsonl` the texts of their queries."""
     return download(get_evaluation(request, id), format)

@@ -18,7 +18,9 @@ def download(evaluation: Evaluation, format: str) -> FileResponse:
         content, media = as_json(report), "application/json"
     elif format == "qrels" and evaluation.qrels:
         content, media = gzip.decompress(evaluation.qrels), "text/plain; charset=utf-8"
+    elif format == "jsonl" and evaluation.queries:
+        content, media = gzip.decompress(evaluation.queries), "application/jsonl"
     else:
         raise Http404("This evaluation has no such file.")
-    name = f"{evaluation.tool}-{evaluation.pk}.{format}"
+    name = f"{evaluation.tool}-{evaluation.pk}.{'qrels.queries.' * (format == 'jsonl')}{format}"
     return FileResponse(BytesIO(content), as_attachment=True, filename=name, content_type=media)

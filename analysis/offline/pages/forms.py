@@ -43,6 +43,11 @@ class JudgedForm(ToolForm):
     button = "Compare the runs"
 
     qrels = forms.FileField(label="Judgements", help_text="TREC qrels, or a CSV of query, document and grade.")
+    queries = forms.FileField(
+        label="Query texts",
+        required=False,
+        help_text="Only for qrels from a click model: the file that came with them.",
+    )
     baseline = forms.FileField(label="Today’s ranker", help_text=RUN)
     candidates = _Files(label="Candidates", help_text="One run or several, in the same formats.")
     k = forms.IntegerField(label="Results that count", initial=10, min_value=1, max_value=1000, help_text="The top k.")

@@ -13,7 +13,7 @@ def planner_query(evaluation: Evaluation, candidate: str) -> str:
     brief = evaluation.brief()
     if not brief or evaluation.tool != Tool.JUDGED:
         return ""
-    found = brief.extra.get("planning", {}).get(candidate, {})
+    found = brief.extra.get("comparisons", {}).get(candidate, {})
     if not found.get("trigger_rate"):
         return ""
     asked = {"trigger": "rankings", "trigger_rate": f"{found['trigger_rate']:.3g}"}

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -26,18 +27,28 @@ def run(evaluation: Evaluation, progress: jobs.Progress) -> jobs.Commit:
     except InputError as error:
         problem = re.sub(re.escape(f"{evaluation.folder}/") + r"\d+/", "", str(error))
         return partial(_finish, evaluation, problem=problem.replace("\0", "\ufffd"))
-    written = _qrels_path(evaluation)
-    qrels = gzip.compress(written.read_bytes(), compresslevel=3) if written.exists() else b""
-    return partial(_finish, evaluation, report_json=_json(report), brief_json=_json(_brief(report)), qrels=qrels)
+    return keeping(evaluation, report)
+
+
+def keeping(evaluation: Evaluation, report: Report) -> jobs.Commit:
+    from analysis.offline.clicks.qrels import queries_beside
+
+    written = {"qrels": _qrels_path(evaluation), "queries": queries_beside(_qrels_path(evaluation))}
+    files = {name: gzip.compress(path.read_bytes(), compresslevel=3) for name, path in written.items() if path.exists()}
+    return partial(_finish, evaluation, report_json=_json(report), brief_json=_json(_brief(report)), **files)
 
 
 def _judged(evaluation: Evaluation, progress: jobs.Progress) -> Report:
+    from analysis.offline.clicks.qrels import queries_beside
     from analysis.offline.judged import evaluate
 
     progress(0.1, "Scoring the runs")
     runs = evaluation.paths("baseline") + evaluation.paths("candidates")
     metrics = [evaluation.options["metric"]] if evaluation.options.get("metric") else []
-    return evaluate(evaluation.paths("qrels")[0], runs, metrics=metrics, k=evaluation.options["k"])
+    (qrels,) = evaluation.paths("qrels")
+    for texts in evaluation.paths("queries"):
+        shutil.copyfile(texts, queries_beside(qrels))
+    return evaluate(qrels, runs, metrics=metrics, k=evaluation.options["k"])
 
 
 def _clicks(evaluation: Evaluation, progress: jobs.Progress) -> Report:
@@ -83,8 +94,8 @@ def _qrels_path(evaluation: Evaluation) -> Path:
 
 
 def _brief(report: Report) -> Report:
-    numbers = {name: value for name, value in report.extra.items() if not isinstance(value, list)}
-    return msgspec.structs.replace(report, charts=[], tables=[], facts=[], extra=numbers)
+    planning = {"comparisons": report.extra.get("comparisons", {})}
+    return msgspec.structs.replace(report, charts=[], tables=[], facts=[], extra=planning)
 
 
 def _json(report: Report) -> str:

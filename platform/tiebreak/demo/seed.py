@@ -21,6 +21,7 @@ from assignment.comments import add_comment
 from assignment.models import Experiment
 from ingest.importing import import_files
 from tiebreak.demo import traffic
+from tiebreak.demo.ladder import add_ladder
 from tiebreak.demo.stories import STORIES, Ending, Story
 from tiebreak.simulator.logs import write_parquet
 
@@ -45,6 +46,7 @@ class Demo:
 
     def prepare(self) -> None:
         self.catch_up()
+        add_ladder()
         deadline = time.monotonic() + WAIT_SECONDS
         while time.monotonic() < deadline and any(job.state in ("queued", "running") for job in Refresh.objects.all()):
             time.sleep(0.1)
