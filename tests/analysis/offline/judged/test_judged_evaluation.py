@@ -81,8 +81,8 @@ def test_grades_worked_by_hand(files):
 
 @pytest.mark.parametrize(("plain", "outcome"), [(False, "unclear"), (True, "better")])
 def test_several_runs_are_allowed_for(files, plain, outcome):
-    # SciPy gives p = 0.045, which Holm's method doubles.
-    after = [1, 1, 2, 1, 1, 2, 1, 3, 1, 2]
+    # SciPy gives p = 0.037, which Holm's method doubles.
+    after = [1, 1, 2, 1, 1, 2, 1, 3, 2, 2]
     report = evaluate(*files(placing(BEFORE), placing(after), placing(after)), metrics=["RR"], plain=plain)
     raw = stats.ttest_rel(1 / np.array(after), 1 / np.array(BEFORE)).pvalue
     assert (report.metrics[0].p_value, report.metrics[0].adjusted_p_value) == pytest.approx((raw, raw * (2 - plain)))
