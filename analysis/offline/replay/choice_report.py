@@ -44,8 +44,10 @@ def judge_choices(table: pa.Table, columns: Columns, title: str) -> Report:
         effective_size(log.per_user(weight)),
     )
     # Judged blind to which rows were rewarded, so that passing says nothing about the direction of the change.
-    rewards = rows_worth * float(np.mean(log.reward != np.median(log.reward)))
-    checks = [_support(mean_weight), findings.size_check(users_worth, rewards, "rows with other than the usual reward")]
+    usual = np.median(log.reward)
+    rewards = rows_worth * float(np.mean(log.reward != usual))
+    things = f"rewards other than {usual:g}" if usual else "rewards"
+    checks = [_support(mean_weight), findings.size_check(users_worth, rewards, things)]
     unit: Unit = "rate" if np.isin(log.reward, (0, 1)).all() else "number"
     metrics = {key: Metric(key, *words, "higher", unit, "reward", "rows") for key, words in ESTIMATORS.items()}
     rows = {

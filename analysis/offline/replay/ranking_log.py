@@ -53,7 +53,8 @@ def build_log(engine: Engine, candidate: pa.Table) -> Log:
         """
         SELECT search, pair, CAST(s.rank - 1 AS SMALLINT) AS rank, clicked,
             CAST(coalesce(c.rank - 1, -1) AS SMALLINT) AS new_rank
-        FROM keyed_shown AS s JOIN replayed USING (head) LEFT JOIN candidate AS c ON s.item = c.item AND s.doc_id = c.doc_id
+        FROM keyed_shown AS s JOIN replayed USING (head)
+        LEFT JOIN candidate AS c ON s.item = c.item AND s.doc_id = c.doc_id
         WHERE s.rank <= $deepest
         """,
         {"deepest": DEEPEST_RANK},

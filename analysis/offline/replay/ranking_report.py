@@ -21,8 +21,6 @@ from ingest.errors import InputError
 
 RECIPROCAL = tuple(1 / rank for rank in range(1, DEEPEST_RANK + 1))
 LEAST_COVERAGE = 0.2
-# A fitted curve is used once it is known this deep, or for the whole page.
-SHALLOWEST_FIT = 3
 READING_SHARE = 0.6
 CLICKS = Metric(
     "ips",
@@ -118,7 +116,7 @@ def _curves(log: Log, examination: Sequence[float] | None) -> tuple[Curves, str]
     if examination:
         return Curves(np.array(examination) / examination[0]), "assumed"
     fitted = fit_curves(log)
-    if len(fitted.examination) >= min(SHALLOWEST_FIT, log.searches.length.max()):
+    if len(fitted.examination):
         return fitted, "fitted"
     return Curves(np.array(RECIPROCAL)), "guessed"
 

@@ -17,6 +17,9 @@ from analysis.stats.counterfactual import Codes, Linear, effective_size, ratio
 from analysis.stats.moments import Floats
 
 GROUPS = 20
+TOP_RANKS = 3
+# A rank is used while the standard error of its logarithm is below this. The intervals carry that error.
+ROUGHEST = 0.5
 
 
 class Searches(NamedTuple):
@@ -58,7 +61,7 @@ class Curves(NamedTuple):
 
 
 def fit_curves(log: Log) -> Curves:
-    """As deep as the log tells every rank's examination."""
+    """As deep as the log tells every rank's examination, and empty unless it tells the top ranks well."""
     results, ranks = log.results, int(log.results.rank.max()) + 1
     cells, cell = np.unique(results.pair.astype(np.int64) * ranks + results.rank, return_inverse=True)
     group = (log.searches.user % GROUPS).astype(np.int8)[results.search]
@@ -69,7 +72,9 @@ def fit_curves(log: Log) -> Curves:
 
     everyone = counts(slice(None))
     curve = fit_curve(everyone)
-    depth = int(np.cumprod(curve.is_known).sum())
+    if not curve.is_known[:TOP_RANKS].all():
+        return Curves(np.empty(0))
+    depth = int(np.cumprod(curve.log_error < ROUGHEST).sum())
     others = (fit_curve(everyone - counts(group == each)) for each in range(GROUPS if depth > 1 else 0))
     return Curves(curve.examination[:depth], [other.examination[:depth] for other in others])
 
