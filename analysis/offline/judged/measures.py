@@ -59,7 +59,7 @@ def lowest_relevant(measure: Measure) -> int:
 
 
 def definition(measure: Measure) -> Metric:
-    description = DESCRIPTIONS.get(measure.NAME, "As ir-measures defines it.")
+    description = DESCRIPTIONS.get(str(measure.NAME), "As ir-measures defines it.")
     better = "neither" if measure.NAME in COUNTS else "higher"
     return Metric(str(measure), str(measure), description, better, "number", str(measure), "queries")  # type: ignore[arg-type]
 

@@ -2,6 +2,7 @@ import json
 import math
 import shlex
 
+import ir_measures
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -87,6 +88,15 @@ def test_several_runs_are_allowed_for(files, plain, outcome):
     raw = stats.ttest_rel(1 / np.array(after), 1 / np.array(BEFORE)).pvalue
     assert (report.metrics[0].p_value, report.metrics[0].adjusted_p_value) == pytest.approx((raw, raw * (2 - plain)))
     assert report.verdicts["b"].outcome == outcome
+
+
+@pytest.mark.parametrize("name", ["Compat(p=0.8)", "RR@2", "Bpref"])
+def test_other_measures_match_ir_measures_called_directly(files, name):
+    grades = {"r": 1, "s": 1, "a": 0}
+    report = evaluate(*files([["a", "r", "x"]], [["r"]], grades=[grades]), metrics=[name])
+    measure = ir_measures.parse_measure(name)
+    expected = measure.calc_aggregate({"0": grades}, {"0": {"a": 3.0, "r": 2.0, "x": 1.0}})
+    assert report.metrics[0].control_value == pytest.approx(expected)
 
 
 def test_a_missing_query_is_reported_and_scores_zero(files):
