@@ -45,7 +45,7 @@ class Evidence:
     volumes: dict[datetime, Volume] = field(default_factory=dict)
 
     # Per-user columns for the checks, over all the users who count. Empty for a table.
-    #   users (1), searches, clicks, inferred_dwells, orphan_clicks,
+    #   users (1), searches, clicks, inferred_dwells, orphan_clicks, zero_positions,
     #   known (1 with any history), earlier_searches, earlier_satisfied: before the first exposure,
     #   flagged_searches: those that logged what the trigger needs, triggered_searches,
     #   later_searches, later_satisfied: untriggered searches after the first triggered one.

@@ -92,6 +92,7 @@ class _Round:
 
 def _analyse(job: Refresh, together: _Round, progress: jobs.Progress) -> jobs.Commit:
     from analysis import pipeline
+    from analysis.health.live import with_losses
 
     plan, cutoff, stored = job.experiment.analysis_plan(), together.cutoff, together.stored
     # An experiment that was over when it was imported is analysed as its files would be.
@@ -101,12 +102,11 @@ def _analyse(job: Refresh, together: _Round, progress: jobs.Progress) -> jobs.Co
         plan,
         cutoff=None if one_look else cutoff,
         previous=None if one_look else _previous(job.experiment, plan.phase),
-        rejected=_rejected_during(plan),
         scratch=settings.SCRATCH_DIR,
         on_progress=progress,
         shared=together.searches,
     )
-    return partial(save_snapshot, job, plan, result, cutoff, stored.version if stored else None)
+    return partial(save_snapshot, job, plan, with_losses(result, plan), cutoff, stored.version if stored else None)
 
 
 def _previous(experiment: Experiment, phase: int) -> Result | None:
@@ -115,14 +115,6 @@ def _previous(experiment: Experiment, phase: int) -> Result | None:
     for since, until in experiment.undos.values_list("record__version", "version"):
         snapshots = snapshots.exclude(store_version__gte=since, **{"store_version__lt": until} if until else {})
     return last.result() if (last := snapshots.last()) else None
-
-
-def _rejected_during(plan: Plan) -> int:
-    from ingest import rejections
-
-    # The logs of an experiment that ran elsewhere may be imported long after its end.
-    end = None if plan.assigned_elsewhere else plan.stopped_at
-    return rejections.count_between(plan.phase_started_at or plan.started_at, end)
 
 
 def save_snapshot(job: Refresh, plan: Plan, result: Result, cutoff: datetime, store_version: int | None) -> None:

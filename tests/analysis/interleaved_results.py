@@ -1,4 +1,4 @@
-"""Hand-made results of an interleaving experiment, and of the A/B test that follows it."""
+"""Made-up results of an interleaving experiment, and of the A/B test that follows it."""
 
 from datetime import date
 

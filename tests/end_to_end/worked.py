@@ -1,4 +1,4 @@
-"""The worked log of tests/cases, and the totals of its hand-worked sums."""
+"""The worked log of tests/cases, and the totals of its expected sums."""
 
 import csv
 from datetime import UTC, datetime, timedelta
