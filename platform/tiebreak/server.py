@@ -75,12 +75,6 @@ def _idle(feed: Feed | None) -> None:
             feed.top_up()
 
 
-def last_url() -> str:
-    """Where this installation was last served."""
-    file = paths.home() / "address"
-    return file.read_text() if file.exists() else f"http://127.0.0.1:{DEFAULT_PORT}"
-
-
 @contextmanager
 def _only_server() -> Iterator[None]:
     boot.setup()
@@ -88,8 +82,10 @@ def _only_server() -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
+            from accounts.users import site_url
+
             raise InputError(
-                f"Another Tiebreak server is using {paths.home()}, at {last_url()}. "
+                f"Another Tiebreak server is using {paths.home()}, at {site_url()}. "
                 "Stop it, or set TIEBREAK_HOME to another folder."
             ) from None
         yield
