@@ -44,7 +44,7 @@ def write_qrels(engine: Engine, fitted: Fitted, path: Path) -> Written:
     queries = [{"_id": key, "text": text} for text, key in ids.items()]
     try:
         with path.open("w", encoding="utf-8") as file:
-            file.writelines(f"{ids[text]} {MARK} {_unspaced(doc_id)} {grade}\n" for text, doc_id, grade in rows)
+            file.writelines(f"{ids[text]} {MARK} {unspaced(doc_id)} {grade}\n" for text, doc_id, grade in rows)
         queries_beside(path).write_bytes(msgspec.json.Encoder().encode_lines(queries))
     except OSError as error:
         raise InputError(f"Could not write {error.filename or path}: {error.strerror}.") from error
@@ -63,5 +63,5 @@ def _judged(engine: Engine, fitted: Fitted) -> pa.Table:
     """)
 
 
-def _unspaced(doc_id: str) -> str:
+def unspaced(doc_id: str) -> str:
     return re.sub(r"\s", lambda space: quote(space[0]), doc_id)

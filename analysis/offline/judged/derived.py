@@ -6,7 +6,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.offline.clicks.qrels import MARK, _unspaced, queries_beside
+from analysis.offline.clicks.qrels import MARK, queries_beside, unspaced
 from ingest.errors import InputError
 from ingest.sources import opened
 
@@ -40,6 +40,6 @@ def respelled(table: pa.Table, texts: dict[str, str]) -> pa.Table:
         raise InputError(f'A run has the query "{min(both):.80}" under both its text and its id. Keep one.')
     columns = {
         "query": pa.array([texts.get(query, query) for query in given]).take(queries.indices),
-        "doc_id": pa.array(map(_unspaced, docs.dictionary.to_pylist())).take(docs.indices),
+        "doc_id": pa.array(map(unspaced, docs.dictionary.to_pylist())).take(docs.indices),
     }
     return pa.table({name: columns.get(name, table[name]) for name in table.column_names})

@@ -91,7 +91,7 @@ def analyze(
     tiebreak analyze users.csv --variant arm --metric bought --metric clicks/searches
     """
     options = Options(**choices)  # type: ignore[arg-type]
-    _check_outputs(files, {"--html": html, "--export-results": export_results, "--export-users": export_users})
+    check_outputs(files, {"--html": html, "--export-results": export_results, "--export-users": export_users})
     if variant or user or metrics or covariates:
         if not (variant and metrics):
             raise click.UsageError("A table needs both --variant and at least one --metric.")
@@ -116,7 +116,7 @@ def analyze(
     _show(result, as_json, html)
 
 
-def _check_outputs(inputs: tuple[Path, ...], outputs: dict[str, Path | None]) -> None:
+def check_outputs(inputs: tuple[Path, ...], outputs: dict[str, Path | None]) -> None:
     taken = {file.resolve() for file in inputs}
     for option, path in outputs.items():
         if path:

@@ -9,7 +9,7 @@ from analysis.offline.output import show
 from analysis.offline.report import Report
 from ingest.errors import InputError
 from ingest.mapping import Mapping
-from tiebreak.commands.analyze import _check_outputs
+from tiebreak.commands.analyze import check_outputs
 from tiebreak.commands.progress import progress_bar
 from tiebreak.commands.reading import reading_options
 
@@ -43,7 +43,7 @@ def fit(
     """
     from analysis.offline.clicks.qrels import queries_beside
 
-    _check_outputs(files, {"--html": html, "--qrels": qrels, "--qrels' queries": qrels and queries_beside(qrels)})
+    check_outputs(files, {"--html": html, "--qrels": qrels, "--qrels' queries": qrels and queries_beside(qrels)})
     report = _fit_files(files, mapping, model, qrels) if files else _fit_stored(model, qrels)
     if qrels and report.extra["qrels"]["judgments"]:
         click.echo(f"Wrote {qrels} and {queries_beside(qrels)}", err=True)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from ingest.mapping import Mapping
-from tiebreak.commands.analyze import _check_outputs
+from tiebreak.commands.analyze import check_outputs
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -51,6 +51,6 @@ def offline(
     from analysis.offline.judged import evaluate
     from analysis.offline.output import show
 
-    _check_outputs((qrels, *runs), {"--html": html})
+    check_outputs((qrels, *runs), {"--html": html})
     mapping = Mapping().changed(**reading)
     show(evaluate(qrels, runs, metrics=metrics, k=k, plain=plain, mapping=mapping), as_json, html)

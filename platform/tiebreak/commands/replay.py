@@ -6,7 +6,7 @@ import click
 from analysis.offline.output import show
 from analysis.offline.report import Report
 from ingest.mapping import Mapping
-from tiebreak.commands.analyze import _check_outputs
+from tiebreak.commands.analyze import check_outputs
 from tiebreak.commands.event_reports import report_on_events
 from tiebreak.commands.reading import reading_options
 
@@ -71,7 +71,7 @@ def replay(
     """
     from analysis.offline.replay import rankings
 
-    _check_outputs((*files, *filter(None, (run, topics))), {"--html": html})
+    check_outputs((*files, *filter(None, (run, topics))), {"--html": html})
     named = {key: column for key, column in columns.items() if column}
     if run and named:
         raise click.UsageError("--run is for event logs, and the column options are for a table of choices. Use one.")
