@@ -92,7 +92,7 @@ class Rankings:
         shown = pages[rng.integers(self.rankers, size=USERS)[user], query]
         clicked = rng.random(shown.shape) < click_chances(corpus, Visits(user, user, query, 0 * user, eagerness), shown)
         search, rank = np.indices(shown.shape).reshape(2, -1)
-        new_rank = np.full(corpus.attractiveness.shape[1:], -1)
+        new_rank = np.full_like(corpus.attractiveness[0], -1, int)
         np.put_along_axis(new_rank, candidate, np.arange(len(EXAMINATION)), axis=1)
         log = Log(
             Searches(user, query, np.full(len(user), len(EXAMINATION))),

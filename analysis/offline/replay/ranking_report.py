@@ -67,7 +67,9 @@ def judge_ranking(log: Log, name: str, examination: Sequence[float] | None) -> R
     coverage, depth = float(reranking.covered.mean()), reranking.depth
     checks = [_position(source), _coverage(coverage), findings.size_check(users_worth, clicks_worth, "clicks")]
     row = findings.compare(CLICKS.key, name, "primary", logged, candidate, checks)
-    checks.append(_support(row, unshown, most))
+    known = len(curves.examination)
+    where = f" in the top {known}, where examination is known" if known < log.searches.length.max() else ""
+    checks.append(_support(row, unshown, most, where))
     row = replace(row, significant=row.significant and checks[-1].passed)
     scope = f", in the top {depth} of the {share(coverage)} of searches that the run covers"
     scope += ", if examination is as assumed" if source == "assumed" else ""
@@ -84,7 +86,7 @@ def judge_ranking(log: Log, name: str, examination: Sequence[float] | None) -> R
         facts=[
             Fact("Searches covered", f"{share(coverage)}: {count(searches)}, by {counted(reranking.users, 'user{s}')}"),
             Fact("Ranks compared", f"The top {depth}", "As deep as the pages, the run and the examination all go."),
-            Fact("Never shown", f"{share(unshown)} of the candidate's results", _headroom(most)),
+            Fact("Never shown", f"{share(unshown)} of the candidate's results{where}", _headroom(most)),
             Fact(
                 "Effective sample size",
                 f"{count(results_worth)} results shown, {count(clicks_worth)} clicks, {count(users_worth)} users",
@@ -136,12 +138,12 @@ def _coverage(coverage: float) -> Check:
     return Check("coverage", coverage >= LEAST_COVERAGE, message)
 
 
-def _support(row: MetricRow, unshown: float, most: float) -> Check:
+def _support(row: MetricRow, unshown: float, most: float, where: str) -> Check:
     """Unshown results count as never clicked. A gain stands whatever they are worth, and other findings may not."""
     low, high = row.ci or (row.delta or 0, row.delta or 0)
     passed = not most or low > 0 or high + most < 0 or (high >= 0 and low + most <= 0)
     ending = "They cannot overturn the finding." if passed else "That could overturn the finding: interleave to see."
-    message = f"{share(unshown)} of the candidate's results were never shown for their query."
+    message = f"{share(unshown)} of the candidate's results were never shown for their query{where}."
     return Check("support", passed, f"{message} {_headroom(most)} {ending}" if most else message)
 
 
