@@ -41,7 +41,8 @@ class PositionBias:
         ranker, query, rank = np.indices(pages.shape).reshape(3, -1)
         shown, document = searches[ranker, query], pages.ravel()
         clicks = rng.binomial(shown, EXAMINATION[rank] * corpus.attractiveness[0, query, document])
-        return Counts(query * (pages.max() + 1) + document, rank, {"shown": 1.0 * shown, "clicks": 1.0 * clicks})
+        columns = {"shown": shown.astype(float), "clicks": clicks.astype(float)}
+        return Counts(query * (pages.max() + 1) + document, rank, columns)
 
 
 STUDIES: list[Study] = [PositionBias("Click model: 200,000 searches for 2,000 queries, in an A/B test", 200_000, 2_000)]

@@ -95,8 +95,8 @@ def _likelihood(own: float | None, baseline: float | None) -> Fact:
     return Fact(
         label,
         f"{own:.4f}, against {baseline:.4f} for rank alone".replace("-", "−"),
-        "The mean for a result shown to a fifth of the users, when fitted to the rest. Nearer to 0 is better: the model "
-        f"predicts their clicks {'better' if round(own, 4) > round(baseline, 4) else 'no better'} than rank does.",
+        "The mean for a result shown to a fifth of the users, when fitted to the rest. Nearer to 0 is better: "
+        f"the model predicts {'better' if round(own, 4) > round(baseline, 4) else 'no better'} than rank does.",
     )
 
 
