@@ -18,7 +18,7 @@ from assignment.schema import Key, Name, Positive, Problems, Storable, Strict, p
 from tiebreak_sdk import BUCKETS
 from tiebreak_sdk.merging import Method
 
-MIN_VARIANTS, MAX_VARIANTS = 2, 20
+MIN_VARIANTS, MAX_VARIANTS = 2, plan.MAX_VARIANTS
 MAX_GUARDRAILS = 50
 MAX_OVERRIDES = 1000
 MAX_TAGS = 20

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
 
+MAX_VARIANTS = 20
+
 
 class Thresholds(Struct, frozen=True):
     """The numbers in the rules that turn events into searches."""

@@ -17,7 +17,7 @@ from assignment.plan import Plan
 from calibration.population import Cohort, Population
 
 _SIDES = ("numerator", "denominator")
-_UNSIMULATED = ("inferred_dwells", "orphan_clicks")
+_UNSIMULATED = ("inferred_dwells", "orphan_clicks", "zero_positions")
 
 
 class Sample(NamedTuple):

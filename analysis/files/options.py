@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from analysis.result import Result
-from assignment.plan import Trigger
+from assignment.plan import MAX_VARIANTS, Trigger
 from ingest.errors import InputError
 from ingest.mapping import Mapping
 
-MAX_VARIANTS = 20
 CONTROL_NAMES = (
     *("ctrl", "baseline", "incumbent", "production", "prod"),
     *("base", "original", "default", "current", "old", "off", "holdout"),

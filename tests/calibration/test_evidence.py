@@ -46,7 +46,9 @@ def test_the_suite_sees_what_the_sql_finds_in_the_same_log(tmp_path, trigger, pl
             ours = found.observed[scope][key]
             assert (ours.users_with_event, ours.cap) == (theirs.users_with_event, pytest.approx(theirs.cap))
             for arm in (0, 1):
-                assert ours.moments[arm].names == theirs.moments[arm].names
+                # While a trigger holds, scope `all` decides nothing, and the SQL spares itself its covariates.
+                spared = scope == "all" and trigger and not plain
+                assert theirs.moments[arm].names == ours.moments[arm].names[: 2 if spared else None]
                 assert_equal(ours.moments[arm], theirs.moments[arm], theirs.moments[arm].names)
                 if theirs.quantiles:
                     assert vars(ours.quantiles[arm]) == pytest.approx(vars(theirs.quantiles[arm]))

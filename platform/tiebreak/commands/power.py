@@ -7,7 +7,6 @@ import click
 import msgspec
 import pydantic
 
-from analysis.files.options import MAX_VARIANTS
 from analysis.planning.forecast import Forecast, forecast
 from analysis.planning.inputs import NO_HISTORY, profiled
 from analysis.planning.interleaving import Outlook, as_ab_test, outlook
@@ -17,7 +16,7 @@ from analysis.planning.profile import Profile
 from analysis.planning.question import Question
 from analysis.planning.words import describe
 from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
-from assignment.plan import Guardrail, Interleaving, Plan, Trigger
+from assignment.plan import MAX_VARIANTS, Guardrail, Interleaving, Plan, Trigger
 from ingest.errors import InputError
 from tiebreak.commands.progress import progress_bar
 
@@ -190,7 +189,7 @@ def _profile(paths: tuple[Path, ...], plan: Plan, trigger_rate: float | None) ->
 
     with progress_bar() as advance, tempfile.TemporaryDirectory(prefix="tiebreak-") as folder:
         if paths:
-            files, _ = spool(read_events(paths, lambda fraction: advance(fraction, "Reading events")), Path(folder))
+            files, *_ = spool(read_events(paths, lambda fraction: advance(fraction, "Reading events")), Path(folder))
         else:
             files = _stored_files()
         profile = measure(files, profiled(plan), trigger_rate, advance)
