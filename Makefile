@@ -28,7 +28,7 @@ lock: .venv/.installed-dev
 	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
 		--custom-compile-command "make lock" --output-file requirements.txt
 
-# GrowthBook's JavaScript packages. Without npm, the tests that need them are skipped.
+# GrowthBook's JavaScript packages and axe-core. Without npm, the tests that need them are skipped.
 node_modules/.installed: package.json
 	@npm install --silent --no-audit --no-fund --ignore-scripts
 	@touch $@
