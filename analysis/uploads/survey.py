@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from analysis.files.options import MAX_VARIANTS
+from assignment.plan import MAX_VARIANTS
 from ingest.errors import InputError
 from ingest.validation import Checked
 
