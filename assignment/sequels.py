@@ -19,7 +19,7 @@ def cloned_definition(experiment: Experiment) -> dict[str, Any]:
     """Its plan under a free key. Overrides stay behind, since they would act at once, even in a draft."""
     own = ("owner", "overrides", "started_at", "stopped_at")
     kept = {name: value for name, value in experiment.definition().items() if name not in own}
-    return kept | {"key": _free_key(experiment, "copy")}
+    return kept | {"key": free_key(experiment.key, "copy")}
 
 
 @transaction.atomic
@@ -77,10 +77,10 @@ def _require_comparison(experiment: Experiment) -> None:
 
 def _inherited(experiment: Experiment, suffix: str) -> dict[str, Any]:
     definition, names = experiment.definition(), ("tags", "traffic", "layer", "targeting", "thresholds")
-    return {"key": _free_key(experiment, suffix)} | {name: definition[name] for name in names}
+    return {"key": free_key(experiment.key, suffix)} | {name: definition[name] for name in names}
 
 
-def _free_key(experiment: Experiment, suffix: str) -> str:
-    stem = f"{experiment.key[:90]}-{suffix}"
+def free_key(name: str, suffix: str) -> str:
+    stem = f"{name[:90]}-{suffix}"
     keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(key for key in keys if not Experiment.objects.filter(key=key).exists())

@@ -7,7 +7,7 @@ from assignment.models import Experiment
 LONGEST_TEXT = 2000
 
 
-class ChangeForm(forms.ModelForm):  # type: ignore[type-arg]
+class ChangeForm(forms.ModelForm):
     description = forms.CharField(
         label="What changes, and why it should help",
         required=False,

@@ -1,6 +1,5 @@
 """Every write to a change and its rungs."""
 
-from itertools import count
 from typing import Any
 
 from django.db import transaction
@@ -77,9 +76,7 @@ def draft(change: RankingChange, rung: str, actor: Actor) -> Experiment:
 
 
 def _definition(change: RankingChange, rung: str) -> dict[str, Any]:
-    stem = f"{slugify(change.name)[:60].strip('-_') or 'change'}-{'ab' if rung == Rung.TEST else rung}"
-    keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    key = next(key for key in keys if not Experiment.objects.filter(key=key).exists())
+    key = sequels.free_key(slugify(change.name)[:60].strip("-_") or "change", "ab" if rung == Rung.TEST else rung)
     design = NEW | {"trigger": {"kind": "rankings"}} if rung == Rung.TEST else NEW_INTERLEAVING
     return design | {"key": key, "hypothesis": change.description}
 

@@ -87,7 +87,7 @@ def drop(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         services.drop(change, form.cleaned_data["why"], signed_in(request))
     else:
-        messages.error(request, form.errors["why"][0])
+        messages.error(request, str(form.errors["why"][0]))
     return redirect(change)
 
 

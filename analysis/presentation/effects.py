@@ -26,6 +26,7 @@ SCOPES: dict[Scope, str] = {"search": "triggered searches", "user": "from first 
 COUNTED = {
     "clicked": "clicked searches",
     "known_counts": "searches",
+    "queries": "queries",
     "ranked_first_clicks": "clicked searches",
     "ranked_searches": "searches",
     "results_shown": "results shown",

@@ -42,22 +42,22 @@ class JudgedForm(ToolForm):
     about = "Compare rankers on queries whose results have been graded. It needs no traffic."
     button = "Compare the runs"
 
-    qrels = forms.FileField(label="Judgements", help_text="TREC qrels, or a CSV of query, document and grade.")
-    queries = forms.FileField(
-        label="Query texts",
-        required=False,
-        help_text="Only for qrels from a click model: the file that came with them.",
-    )
+    qrels = forms.FileField(label="Judgments", help_text="TREC qrels, or a CSV of query, document and grade.")
     baseline = forms.FileField(label="Today’s ranker", help_text=RUN)
     candidates = _Files(label="Candidates", help_text="One run or several, in the same formats.")
     k = forms.IntegerField(label="Results that count", initial=10, min_value=1, max_value=1000, help_text="The top k.")
     metric = forms.CharField(
         label="Deciding measure", required=False, max_length=100, help_text="Optional, such as AP. By default nDCG."
     )
+    queries = forms.FileField(
+        label="Query texts",
+        required=False,
+        help_text="Only for qrels from a click model: the file that came with them.",
+    )
 
 
 class ClicksForm(ToolForm):
-    about = "Separate position from relevance in the stored clicks, and get judgements without a judge."
+    about = "Separate position from relevance in the stored clicks, and get judgments without a judge."
     button = "Fit the model"
 
     model = forms.ChoiceField(
@@ -77,6 +77,11 @@ class RankingsForm(ToolForm):
     run = forms.FileField(label="Candidate", help_text=f"{RUN} Its queries and documents are named as in the events.")
     topics = forms.FileField(
         label="Query texts", required=False, help_text="Optional. If the run has query ids: a table of id and text."
+    )
+    assume = forms.BooleanField(
+        label="Assume that a result is seen with the chance 1 / rank",
+        required=False,
+        help_text="Only for a log that cannot separate position from relevance. Otherwise this is fitted.",
     )
 
 

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
+from msgspec.structs import replace
 
 from accounts.permissions import analyst_required, signed_in
 from analysis.ladder import services as ladder
@@ -78,6 +79,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     context = {"evaluation": evaluation, "steps": steps, "again": urlencode(again)}
     if report := evaluation.report():
         plans = {name: query for name in report.verdicts if (query := planner_query(evaluation, name))}
+        # The page has a button in place of the command.
+        report = replace(report, facts=[fact for fact in report.facts if "tiebreak power" not in fact.text])
         context |= report_context(report) | {"plans": list(plans.items())}
     return render(request, "analysis/offline/detail.html", context)
 

@@ -60,9 +60,11 @@ def _clicks(evaluation: Evaluation, progress: jobs.Progress) -> Report:
 
 def _rankings(evaluation: Evaluation, progress: jobs.Progress) -> Report:
     from analysis.offline.replay import rankings
+    from analysis.offline.replay.ranking_report import RECIPROCAL
 
     topics = next(iter(evaluation.paths("topics")), None)
-    return rankings(_stored(progress), evaluation.paths("run")[0], topics=topics, on_progress=progress)
+    (run,), assumed = evaluation.paths("run"), RECIPROCAL if evaluation.options["assume"] else None
+    return rankings(_stored(progress), run, topics=topics, examination=assumed, on_progress=progress)
 
 
 def _choices(evaluation: Evaluation, progress: jobs.Progress) -> Report:

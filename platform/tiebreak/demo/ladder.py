@@ -1,4 +1,4 @@
-"""The learned reranker's climb: simulated judgements and logs go through the real tools, up to its experiments."""
+"""The learned reranker's climb: simulated judgments and logs go through the real tools, up to its experiments."""
 
 from collections.abc import Iterable
 from datetime import timedelta

@@ -62,6 +62,7 @@ def test_judged_runs_reach_the_page_the_ladder_the_planner_and_the_api(run, anal
     assert AuditEntry.objects.get(action="evaluation.run").actor == "analyst"
     viewer, address = signed_in("viewer"), evaluation.get_absolute_url()
     assert ">Better<" in viewer.get(address).text
+    assert "40 and 40 queries" in page.text
     assert ">Better<" in viewer.get("/ladder/evaluations/").text
     assert b">Better<" in viewer.get(f"{address}report.html").getvalue()
     assert viewer.post(f"{address}delete/").status_code == 403
