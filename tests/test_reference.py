@@ -26,6 +26,6 @@ def test_the_reference_has_every_sum_that_a_metric_names():
 
 
 def test_clicks_on_a_second_page_count_from_the_first():
-    # Worked by hand: d1 to d5 are shown from 10:00:01, and d4 is clicked at 10:00:12.
+    # Worked out: d1 to d5 are shown from 10:00:01, and d4 is clicked at 10:00:12.
     expected = {"results_shown": 5, "results_clicked": 1, "first_click_seconds": 11, "reciprocal_ranks": 1 / 4}
     assert worked_sums()["paging"].items() >= expected.items()

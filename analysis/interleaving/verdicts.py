@@ -69,6 +69,4 @@ def _verdict(pair: Preference, moments: Moments, result: Result, plan: Plan) -> 
 
 def _lead(pair: Preference) -> str:
     written = numbers.format_for(Comparison(ci=pair.ci), "rate")
-    return (
-        f"{pair.a}'s share of the credit less {pair.b}'s is {written.delta(pair.credit)} ({written.interval(pair.ci)})"
-    )
+    return f"{pair.a}'s lead over {pair.b} in credit is {written.delta(pair.credit)} ({written.interval(pair.ci)})"

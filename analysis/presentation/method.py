@@ -58,7 +58,7 @@ class Method:
             late = " They were worked out again when late events from before then arrived." * monitoring.reworked
             day = monitoring.ended_at.date()
             later = "Users who came later add to the total, but do not move the effects."
-            return f"The experiment ended on {day}, and its verdicts are frozen at that point.{late} {later}"
+            return f"The test reached its end on {day}, and its verdicts are frozen at that point.{late} {later}"
         if monitoring.day is None or monitoring.method == "one_look":
             return ""
         test = monitoring.method.replace("_", "-")

@@ -1,10 +1,12 @@
 """What has happened to an experiment since last week's review."""
 
 from analysis.presentation.numbers import counted
-from analysis.review.headline import Headline, Outcome
+from analysis.review.headline import Delta, Headline, Outcome
 from analysis.review.shapes import Entry
 
 STEPS = {("draft", "running"): "Started", ("paused", "running"): "Resumed", ("rolled_out", "stopped"): "Rolled back"}
+# A change is worth a mention when it is this share of last week's interval.
+NOTABLE = 0.05
 
 
 def since_last_week(entry: Entry, before: Entry | None, is_new: bool) -> list[str]:
@@ -37,6 +39,13 @@ def _results(now: Headline, before: Headline) -> list[str]:
 def _outcome(now: Outcome, was: Outcome, same_scope: bool) -> list[str]:
     changes = [f"Verdict was “{was.status.words}”"] if now.verdict != was.verdict else []
     for delta, earlier in zip(now.deltas[:1], was.deltas, strict=False):
-        if same_scope and delta.metric == earlier.metric and earlier.delta is not None and delta.text != earlier.text:
+        if same_scope and delta.metric == earlier.metric and _moved(delta, earlier):
             changes.append(f"{delta.label} moved from {earlier.text}")
     return changes
+
+
+def _moved(now: Delta, was: Delta) -> bool:
+    """A number gains digits as its interval narrows, so "+17" and "+17.2" are no move."""
+    if now.delta is None or was.delta is None or now.text == was.text:
+        return False
+    return not was.ci or abs(now.delta - was.delta) > (was.ci[1] - was.ci[0]) * NOTABLE

@@ -1,4 +1,4 @@
-"""Evidence with exactly the stated rates, so that each expected verdict can be worked out by hand."""
+"""Evidence with exactly the stated rates, so that each expected verdict can be worked out."""
 
 from datetime import UTC, datetime, timedelta
 

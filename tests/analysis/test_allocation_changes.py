@@ -1,4 +1,4 @@
-"""Phases, ramps, pauses, dropped arms and overrides in the analysis. Expected values are worked by hand."""
+"""Phases, ramps, pauses, dropped arms and overrides in the analysis. Expected values are worked out."""
 
 import pytest
 from msgspec.structs import replace

@@ -1,4 +1,4 @@
-"""What the SQL hands to the statistics. Expected values are worked by hand, or are the simulator's own sums."""
+"""What the SQL hands to the statistics. Expected values are worked out, or are the simulator's own sums."""
 
 import numpy as np
 import pytest

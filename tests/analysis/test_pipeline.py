@@ -1,4 +1,4 @@
-"""The rules from events to sums. Expected values are worked by hand from docs/metrics.md."""
+"""The rules from events to sums. Expected values are worked out from docs/metrics.md."""
 
 import csv
 import random

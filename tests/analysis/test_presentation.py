@@ -1,4 +1,4 @@
-"""Expected texts and positions are worked by hand from the rows in results.py."""
+"""Expected texts and positions are worked out from the rows in results.py."""
 
 import io
 import os

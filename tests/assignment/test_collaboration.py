@@ -1,4 +1,4 @@
-"""Owners, tags, clones and edits that collide. Expected values are worked by hand."""
+"""Owners, tags, clones and edits that collide. Expected values are worked out."""
 
 import pytest
 from django.core.exceptions import ValidationError

@@ -1,4 +1,4 @@
-"""Files as people save them, and with their own columns. Expected values are worked by hand from each file."""
+"""Files as people save them, and with their own columns. Expected values are worked out from each file."""
 
 import gzip
 import json

@@ -9,7 +9,7 @@ from scipy.stats import chisquare
 from tiebreak_sdk import interleave
 from tiebreak_sdk.merging import METHODS, merge
 
-# The expected lists follow Radlinski, Kurup and Joachims's method, worked by hand.
+# The expected lists follow Radlinski, Kurup and Joachims's method, worked out.
 WORKED = {"A": list("abcd"), "B": list("beaf")}
 
 

@@ -18,7 +18,7 @@ def planned(line):
 
 @pytest.mark.parametrize(("mde", "each"), [(0.02, 9_489), (0.01, 37_824), (0.005, 151_005), (0.002, 942_643)])
 def test_the_textbook_sizes(mde, each):
-    """Worked by hand from n = (z(0.975) + z(0.8))² (σ²_A + σ²_B) / Δ²."""
+    """Worked out from n = (z(0.975) + z(0.8))² (σ²_A + σ²_B) / Δ²."""
     assert planned(f"--baseline 0.40 --mde {mde} --plain")["users_per_variant"] == each
 
 

@@ -31,7 +31,7 @@ def test_a_mismatch_names_the_arms_and_never_a_zero_p_value():
 
 
 def test_a_file_fails_where_a_running_experiment_only_warns():
-    # By hand: chi-square is 350² / 10,000 = 12.25, so p = 0.00047.
+    # Worked out: chi-square is 350² / 10,000 = 12.25, so p = 0.00047.
     assert not examine([5175, 4825])[0].passed
     srm, check = examine([5175, 4825], cutoff=datetime(2026, 3, 1, tzinfo=UTC))
     assert srm.passed

@@ -1,4 +1,4 @@
-"""Who earns what, through the real SQL. Expected values are worked by hand from the list in `logs`."""
+"""Who earns what, through the real SQL. Expected values are worked out from the list in `logs`."""
 
 import random
 from itertools import count

@@ -1,4 +1,4 @@
-"""Forecasts from profiles that are small enough to work by hand."""
+"""Forecasts from profiles that are small enough to work out."""
 
 import pytest
 from scipy import stats

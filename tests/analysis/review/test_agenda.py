@@ -1,4 +1,4 @@
-"""The expected places and words are the rules in docs/review.md, worked by hand."""
+"""The expected places and words are the rules in docs/review.md, worked out."""
 
 import pytest
 

@@ -5,7 +5,7 @@ from analysis.stats.observations import History, covariates, observe
 
 
 def test_covariates_of_a_known_user_and_a_new_one():
-    # Worked by hand: 4 searches weigh 1 / (4 + 4), and 2 sessions with 5 days left give (2 + 1) * 5.
+    # Worked out: 4 searches weigh 1 / (4 + 4), and 2 sessions with 5 days left give (2 + 1) * 5.
     found = covariates(History(*np.array([[4.0, 0], [3, 0], [2, 0], [2, 0], [5, 5]])))
     assert {name: list(values) for name, values in found.items()} == {
         "experience": [0.5, 0],

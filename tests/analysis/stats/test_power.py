@@ -12,7 +12,7 @@ Z = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
 
 @pytest.mark.parametrize(("change", "each"), [(0.02, 9_489), (0.01, 37_824), (0.005, 151_005), (0.002, 942_643)])
 def test_sizes_from_a_rate_of_40_percent(change, each):
-    """Worked by hand from n = (z(0.975) + z(0.8))² (σ²_A + σ²_B) / Δ²."""
+    """Worked out from n = (z(0.975) + z(0.8))² (σ²_A + σ²_B) / Δ²."""
     assert round(power.users_needed([power.rate_hurdle("m", 0.4, change)], Design()) / 2) == each
 
 

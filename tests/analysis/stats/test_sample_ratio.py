@@ -11,7 +11,7 @@ def test_same_shares_is_scipys_contingency_test():
 
 
 def test_a_few_users_in_a_small_arm_are_no_mismatch():
-    # By hand: two of two has the chance 0.01, and eight of eight 1e-8.
+    # Worked out: two of two has the chance 0.01, and eight of eight 1e-8.
     assert not mismatched([0, 2], [90, 10], ONE_LOOK_P)
     assert mismatched([0, 8], [90, 10], REPEATED_LOOKS_P)
 

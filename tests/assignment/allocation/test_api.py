@@ -1,4 +1,4 @@
-"""Expected ranges are worked by hand from 10,000 buckets."""
+"""Expected ranges are worked out from 10,000 buckets."""
 
 import pytest
 

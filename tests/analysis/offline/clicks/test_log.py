@@ -25,7 +25,7 @@ def test_each_result_of_a_folded_search_is_listed_once(tmp_path):
         build_shown(engine)
         rows = engine.rows("SELECT query_text, doc_id, rank, clicked FROM shown ORDER BY query_text, head, rank")
         assert examination(engine) == [1, None, None, None]
-    # Worked by hand. A page holds three results, so the second starts at rank 4.
+    # Worked out. A page holds three results, so the second starts at rank 4.
     assert rows == [
         ("hats", "h", 1, False),
         ("hats", "c", 2, False),
