@@ -3,8 +3,11 @@
 import codecs
 import csv
 import io
-from collections.abc import Collection, Iterator, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -102,23 +105,46 @@ def _tidied(name: str, cells: pa.Array, layout: Layout, decimals: tidying.Decima
     return decimals.with_points(name, cells) if name in layout.numbers else cells
 
 
-def _open_csv(stream: pa.NativeFile, header: _Header, wanted: set[int], ragged: list) -> Iterator[pa.RecordBatch]:
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged.append(row)
-        return "skip" if len(ragged) < _RAGGED_ROWS else "error"
+@dataclass
+class _SetAside:
+    ragged: list
+    met_undecodable: bool = False
 
+    def __call__(self, row: pyarrow.csv.InvalidRow) -> str:
+        self.ragged.append(row)
+        return "skip" if len(self.ragged) < _RAGGED_ROWS else "error"
+
+
+def _open_csv(stream: pa.NativeFile, header: _Header, wanted: set[int], ragged: list) -> Iterator[pa.RecordBatch]:
+    set_aside = _SetAside(ragged)
     # Cells stay text, so that ids keep their zeros and one bad cell spoils only its row. Arrow numbers rows
     # only on a single thread.
     types = {str(at): pa.binary() for at in wanted}
     names = [str(at) for at in range(len(header.names))]
-    return pyarrow.csv.open_csv(
-        stream,
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=limits.LINE_BYTES),
-        pyarrow.csv.ParseOptions(
-            delimiter=header.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
+    reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=limits.LINE_BYTES)
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=header.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
     )
+    converting = pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types))
+    try:
+        yield from pyarrow.csv.open_csv(stream, reading, parsing, converting)
+    except pa.ArrowInvalid as error:
+        if set_aside.met_undecodable:
+            raise InputError(NOT_UTF8) from error
+        raise
+
+
+def _catch_undecodable(
+    otherwise: Callable[["sys.UnraisableHookArgs"], object], fault: "sys.UnraisableHookArgs"
+) -> None:
+    """Arrow decodes a ragged row before it calls the handler. It cannot raise from there, and would print instead."""
+    if isinstance(fault.object, _SetAside) and fault.exc_type is UnicodeDecodeError:
+        fault.object.met_undecodable = True
+    else:
+        otherwise(fault)
+
+
+sys.unraisablehook = partial(_catch_undecodable, sys.unraisablehook)
 
 
 def _row_numbers(done: int, count: int, ragged: list) -> tuple[np.ndarray, list]:

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import subprocess
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -121,6 +123,23 @@ def test_unusable_file_names_the_cause(path, contents, cause):
     path.write_bytes(contents)
     with pytest.raises(InputError, match=f"log: .*{cause}"):
         read(path)
+
+
+def test_late_ragged_row_in_another_encoding_prints_no_traceback(path):
+    path.write_bytes(b"user,spend\n" + b"a,1\n" * 100_000 + "Müller,1,extra\n".encode("cp1252"))
+    # In a process of its own, since pytest takes over what Python prints for errors that cannot be raised.
+    script = f"""
+import django
+django.setup()
+from ingest.tables import read_table
+try:
+    read_table({str(path)!r}, text=["user"], numbers=["spend"])
+except Exception as error:
+    print(error)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "not UTF-8" in done.stdout
+    assert done.stderr == ""
 
 
 def test_table(path):
