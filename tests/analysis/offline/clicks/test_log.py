@@ -13,6 +13,8 @@ def test_each_result_of_a_folded_search_is_listed_once(tmp_path):
         click("u", 13, "second", "c"),
         search("u", 20, "reload", "shoes", results=["b", "a"]),
         click("u", 22, "reload", "b"),
+        search("u", 30, "back", "shoes", results=["a", "b", "a"]),
+        click("u", 32, "back", "a"),
         search("u", 9_000, "later", "shoes", results=["b", "a"]),
         search("v", 0, "first", "hats", results=["h", "c"]),
         search("v", 0, "first", "hats", results=["h", "c"]),
@@ -25,12 +27,13 @@ def test_each_result_of_a_folded_search_is_listed_once(tmp_path):
         build_shown(engine)
         rows = engine.rows("SELECT query_text, doc_id, rank, clicked FROM shown ORDER BY query_text, head, rank")
         assert examination(engine) == [1, None, None, None]
-    # Worked out. A page holds three results, so the second starts at rank 4.
+    # Worked out. A page holds three results, so the second starts at rank 4. The click on b came at rank 1
+    # of another order, so rank 2 is not credited with it.
     assert rows == [
         ("hats", "h", 1, False),
         ("hats", "c", 2, False),
-        ("shoes", "a", 1, False),
-        ("shoes", "b", 2, True),
+        ("shoes", "a", 1, True),
+        ("shoes", "b", 2, False),
         ("shoes", "c", 4, True),
         ("shoes", "b", 1, False),
         ("shoes", "a", 2, False),
