@@ -1,5 +1,6 @@
 """Qrels and runs with their ids numbered alike, so that they can be matched as arrays."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -83,11 +84,28 @@ def collect(qrels: pa.Table, runs: Mapping[str, pa.Table]) -> Collection:
                     f"{examples(pc.unique(run[column])[:4].to_pylist())} and the qrels have "
                     f"{examples(pc.unique(qrels[column])[:4].to_pylist())}. Ids must match exactly, as text."
                 )
+        _refuse_respelled(name, run, qrels)
         scored[name] = Pairs.of(own, run["rank"].to_numpy())
         agree = run["rank"].equals(run["stated_rank"])
         stated[name] = scored[name] if agree else Pairs.of(own, run["stated_rank"].to_numpy())
     names = queries.dictionary[: judged.max() // STRIDE + 1].to_pylist()
     return Collection(names, Pairs.of(judged, qrels["grade"].to_numpy()), scored, stated, from_clicks(qrels))
+
+
+def _refuse_respelled(name: str, run: pa.Table, qrels: pa.Table) -> None:
+    """With 001 for 1, only the longer ids match. The rest would score zero, and decide the verdict."""
+    own, judged = (set(pc.unique(table["query"]).to_pylist()) for table in (run, qrels))
+    missing = {_loosely(query): query for query in sorted(judged - own)}
+    for query in sorted(own - judged):
+        if alike := missing.get(_loosely(query)):
+            raise InputError(
+                f"The run {name} has the query {examples([query])} where the qrels have {examples([alike])}. "
+                "Ids must match exactly, as text."
+            )
+
+
+def _loosely(query: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)", "", query).casefold()
 
 
 def examples(ids: list[str]) -> str:

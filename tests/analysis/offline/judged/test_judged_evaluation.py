@@ -179,3 +179,12 @@ def test_the_terminal_and_the_html_report(files, tmp_path):
     assert "BETTER  [red]b: nDCG@10 is higher" in done.stdout
     assert "8 won, 1 lost, 1 tied" in done.stdout
     assert "8 won, 1 lost, 1 tied" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize("respelled", ["q01", "Q1"])
+def test_a_query_id_spelled_another_way_is_refused_rather_than_scored_zero(tmp_path, respelled):
+    (tmp_path / "qrels").write_text("q1 0 d 1\nq10 0 d 1\n")
+    for name, first in (("a", "q1"), ("b", respelled)):
+        (tmp_path / name).write_text(f"{first} Q0 d 1 2.0 {name}\nq10 Q0 d 1 2.0 {name}\n")
+    with pytest.raises(InputError, match=f'run b has the query "{respelled}" where the qrels have "q1"'):
+        evaluate(tmp_path / "qrels", [tmp_path / "a", tmp_path / "b"])
