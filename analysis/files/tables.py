@@ -13,6 +13,7 @@ from analysis.engine import Engine
 from analysis.evidence import Evidence, Observed
 from analysis.files.options import Options, choose_split, listed, noting_guess
 from analysis.health.losses import lost_events
+from analysis.health.records import REPEATED_USERS
 from analysis.judge import judge
 from analysis.observing import Sides, observe_metrics
 from analysis.result import Check, DataCounts, Result
@@ -25,6 +26,9 @@ from ingest.errors import InputError
 from ingest.tables import read_table
 
 MOVED_P = 0.001
+USER_COLUMNS = ("user_id", "user", "visitor_id", "client_id", "customer_id")
+# A few repeated ids, as from a double export, barely change a variance.
+ROWS_PER_USER = 1.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +67,7 @@ def analyse_table(paths: Sequence[Path], columns: Columns, options: Options) -> 
         checks=[*_empty_cells(table.drop_columns(list(columns.covariates))), *moved.values()],
     )
     lost = lost_events(Counter({"": evidence.data.rejected}), Counter({"": len(rows)}), plan)
-    return noting_guess(with_checks(judge(evidence, plan), [lost]), options)
+    return noting_guess(with_checks(judge(evidence, plan), [lost, _repeated_users(paths, columns, options)]), options)
 
 
 def _parts(key: str) -> list[str]:
@@ -87,6 +91,22 @@ def _identified_rows(table: pa.Table, columns: Columns) -> pa.Table:
     if not rows.num_rows:
         raise InputError(f"There is nothing to analyse: no row has a variant{' and a user' if columns.user else ''}.")
     return rows
+
+
+def _repeated_users(paths: Sequence[Path], columns: Columns, options: Options) -> Check | None:
+    """Taking one user's rows for independent users would make chance look like an effect."""
+    for name in () if columns.user else USER_COLUMNS:
+        try:
+            ids = pa.concat_tables(read_table(path, text=[name], numbers=[], mapping=options.mapping) for path in paths)
+        except InputError:
+            continue
+        rows, users = pc.count(ids[name]).as_py(), pc.count_distinct(ids[name]).as_py()
+        message = (
+            f"Each row was taken as a user, but the {rows:,} rows have only {users:,} values of {name}, "
+            f"so the intervals are too narrow. Name the user's column, as in --user {name}."
+        )
+        return Check(REPEATED_USERS, False, message) if rows > ROWS_PER_USER * users else None
+    return None
 
 
 def _metric(key: str, place: int, rows: pa.Table, primary: bool) -> Metric:

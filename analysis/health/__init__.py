@@ -10,7 +10,7 @@ __all__ = ["INVALIDATING", "WITHHOLDING", "checks", "sample_ratio"]
 
 INVALIDATING = ("sample_ratio", "multiple_variants")
 # These hold back `ship` and `stop`. The failure of any other check is a warning.
-WITHHOLDING = (arms.UNEVEN_LOGGING, records.POSITIONS, losses.LOST_EVENTS, losses.NO_SEARCHES)
+WITHHOLDING = (arms.UNEVEN_LOGGING, records.POSITIONS, records.REPEATED_USERS, losses.LOST_EVENTS, losses.NO_SEARCHES)
 
 
 def checks(evidence: Evidence, plan: Plan, srm: SampleRatio, scope: Scope) -> list[Check]:

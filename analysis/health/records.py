@@ -10,6 +10,7 @@ from assignment.plan import Plan
 
 TOLERATED_SHARE = 0.01
 MANY_BOTS = 0.05
+REPEATED_USERS = "repeated_users"
 POSITIONS = "positions"
 BY_RANK = {"first_click_rank", "mean_reciprocal_rank"}
 FEWEST_ZEROS = 10

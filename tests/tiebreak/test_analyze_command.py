@@ -141,3 +141,13 @@ def test_a_covariate_that_the_treatment_moved_is_not_used(table):
     result, rows = result_of(path, "--variant=arm", "--metric=after", "--covariate=before")
     assert rows["after"]["delta"] == pytest.approx(frame.groupby("arm")["after"].mean().diff()[1])
     assert [check["check"] for check in result["health"] if not check["passed"]] == ["covariate"]
+
+
+def test_rows_of_one_user_give_no_verdict_until_the_user_is_named(table):
+    # 44 against 56 of 100 users is no clear gain (p = 0.09), but looks like one when each is counted 30 times.
+    rows = [f"{arm}{u},{arm},{int(u < wins)}\n" for arm, wins in (("control", 44), ("new", 56)) for u in range(100)]
+    arguments = table("User ID,arm,x\n" + "".join(rows) * 30), "--variant=arm", "--metric=x"
+    verdict = result_of(*arguments)[0]["verdicts"]["new"]
+    assert verdict["decision"] == "keep_running"
+    assert "--user user_id" in verdict["reason"]
+    assert result_of(*arguments, "--user=user_id")[0]["verdicts"]["new"]["decision"] == "no_gain"
