@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -166,7 +165,8 @@ def running_example(server, *args):
             assert line, app.stderr.read()
             yield re.search(r"http\S+", line)[0]
         finally:
-            app.terminate() if sys.exc_info()[0] else app.send_signal(signal.SIGINT)
+            # Not SIGINT, which a process started from a background shell ignores.
+            app.terminate()
             app.wait(30)
 
 
