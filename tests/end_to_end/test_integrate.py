@@ -139,6 +139,7 @@ def test_the_section_is_open_until_events_come_and_polls_only_while_open(admin_p
 def test_the_api_docs_make_authorized_calls_and_ask_no_other_host(admin_page, server):
     page, asked = admin_page, []
     page.on("request", lambda request: asked.append(request.url))
+    page.locator(".manage summary").click()
     page.get_by_role("link", name="API docs").first.click()
     page.get_by_role("button", name="Authorize", exact=True).click()
     page.locator(".modal-ux input").first.fill(server.keys["server"])

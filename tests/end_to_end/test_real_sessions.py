@@ -8,9 +8,12 @@ import random
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
+import msgspec
 import numpy as np
 import pytest
 
+from analysis.files.logs import analyse_logs
+from analysis.files.options import Options
 from assignment.metrics import BUILT_IN, HEADLINE
 from tests import reference
 
@@ -73,20 +76,21 @@ def assert_matches(row, arms):
     assert row.get("std_error", 0) == pytest.approx((variance_a + variance_b) ** 0.5), metric.key
 
 
-def test_the_click_through_rate_matches_the_reference(sessions, admin):
-    events, _, rows = run(admin, "sessions", sessions)
-    assert_matches(rows["click_through_rate"], reference_arms(events, "sessions"))
-
-
-def test_a_random_split_matches_the_reference_and_finds_no_effect(sessions, admin):
+def test_a_random_split_matches_the_reference_and_finds_no_effect(sessions, admin, tmp_path):
     events, result, rows = run(admin, "sessions", sessions)
     arms = reference_arms(events, "sessions")
     assert result["users"] == {arm: len(users) for arm, users in arms.items()}
     assert sum(result["users"].values()) == 1253
     assert result["srm"]["passed"]
-    # The data has no latencies, and the click-through rate has its own test.
-    for key in sorted(BUILT_IN.keys() - {"latency_p95", "click_through_rate"}):
-        assert_matches(rows[key], arms)
+    # The server adjusts its values by covariates, so the exact check is of the plain analysis of the same events.
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, events)))
+    plain = analyse_logs([tmp_path / "log.jsonl"], Options(plain=True), lambda *step: None)
+    for row in msgspec.to_builtins(plain.metrics):
+        if row["metric"] != "latency_p95":  # The data has no latencies.
+            assert_matches(row, arms)
+            served = rows[row["metric"]]
+            assert (served["control_count"], served["count"]) == (row["control_count"], row["count"])
+            assert served["delta"] == pytest.approx(row["delta"], abs=row.get("std_error", 0) / 2)
     # The three metrics share the 5% chance of a false alarm.
     assert min(rows[key]["p_value"] for key in HEADLINE) > 0.05 / len(HEADLINE)
 
