@@ -14,11 +14,12 @@ from assignment import plan, triggers
 from assignment.allocation import buckets, targeting
 from assignment.metrics import BUILT_IN, DEFAULT_GUARDRAILS, DEFAULT_PRIMARY, Metric
 from assignment.models import Layer, catalogue, metric_keys
+from assignment.plan import MAX_VARIANTS
 from assignment.schema import Key, Name, Positive, Problems, Storable, Strict, parse, refuse
 from tiebreak_sdk import BUCKETS
 from tiebreak_sdk.merging import Method
 
-MIN_VARIANTS, MAX_VARIANTS = 2, plan.MAX_VARIANTS
+MIN_VARIANTS = 2
 MAX_GUARDRAILS = 50
 MAX_OVERRIDES = 1000
 MAX_TAGS = 20

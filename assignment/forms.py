@@ -11,10 +11,11 @@ from django.http import QueryDict
 
 from accounts.models import User
 from assignment import plan
-from assignment.definition import MAX_GUARDRAILS, MAX_VARIANTS
+from assignment.definition import MAX_GUARDRAILS
 from assignment.fields import EditForm, JsonField, NumberField, choice, given, moment, text
 from assignment.metrics import DEFAULT_GUARDRAILS, DEFAULT_PRIMARY
 from assignment.models import Layer, catalogue, metric_keys
+from assignment.plan import MAX_VARIANTS
 from assignment.rows import ConditionRows, Row, Rows, TargetingRows, condition_initial, targeting_initial
 from assignment.triggers import NUMBER_FIELDS
 

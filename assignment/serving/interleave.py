@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
 from accounts.replies import Environ, Reply
-from assignment.definition import MAX_VARIANTS
+from assignment.plan import MAX_VARIANTS
 from assignment.serving import exposures
 from assignment.serving.assign import AUTH, Attributes, UserId
 from assignment.serving.published import published
